@@ -1,0 +1,56 @@
+AC_INIT([perfvault], [0.1.0])
+AC_CONFIG_SRCDIR([common/run.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-pax -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_RANLIB
+AC_PROG_SED
+AM_PROG_AR
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([server],
+    [AS_HELP_STRING([--disable-server], [build the client alone])], [], [enable_server=yes])
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [make compiler warnings fatal])], [], [enable_werror=no])
+AC_ARG_WITH([postgresql],
+    [AS_HELP_STRING([--with-postgresql], [let the daemon use PostgreSQL (default: if libpq is found)])],
+    [], [with_postgresql=check])
+AC_ARG_WITH([papi],
+    [AS_HELP_STRING([--with-papi], [let record count PAPI presets (default: if libpapi is found)])],
+    [], [with_papi=check])
+
+# PV_OPTIONAL(VARIABLE, MODULE, OPTION): a library that is used if found, and required if asked for.
+AC_DEFUN([PV_OPTIONAL], [
+    AS_IF([test "$with_$3" != no], [
+        PKG_CHECK_MODULES([$1], [$2],
+            [with_$3=yes; AC_DEFINE([HAVE_$1], [1], [Define if $2 is used.])],
+            [AS_IF([test "$with_$3" = yes],
+                [AC_MSG_ERROR([--with-$3 needs $2, which pkg-config did not find])])
+             with_$3=no])])])
+
+PKG_CHECK_MODULES([COMMON], [jansson >= 2.11 zlib])
+PKG_CHECK_MODULES([CLIENT], [libcurl libxml-2.0])
+PV_OPTIONAL([PAPI], [papi], [papi])
+AS_IF([test "$enable_server" = yes], [
+    PKG_CHECK_MODULES([SERVER], [sqlite3 >= 3.35 libmicrohttpd >= 0.9.71 libsodium gsl], [],
+        [AC_MSG_ERROR([$SERVER_PKG_ERRORS
+Install the daemon's libraries, or build the client alone with --disable-server.])])
+    PV_OPTIONAL([POSTGRESQL], [libpq], [postgresql])
+], [with_postgresql=no])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat-security"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AM_CONDITIONAL([SERVER], [test "$enable_server" = yes])
+AM_CONDITIONAL([POSTGRESQL], [test "$with_postgresql" = yes])
+AM_CONDITIONAL([PAPI], [test "$with_papi" = yes])
+AM_CONDITIONAL([CMOCKA], [test "$have_cmocka" = yes])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([daemon: $enable_server, PostgreSQL: $with_postgresql, PAPI: $with_papi, unit tests: $have_cmocka])
