@@ -52,6 +52,8 @@ struct import_listener {
     /* Takes over a finished run, whose app or machine may be missing. `where` is "FILE" or "FILE:LINE".
      * Its source.warnings have not been told to anyone yet. Returning -1 ends the import with that error. */
     int (*run)(void *context, struct run *run, const char *where, struct error *error);
+    /* If set, takes the text of each run document unparsed, in place of `run`; the options do not apply. */
+    int (*document)(void *context, const char *text, size_t length, const char *where, struct error *error);
     /* Something to tell that belongs to no run: the roles of a table's columns, a job that was left out. */
     void (*note)(void *context, const char *path, const char *message);
     /* An input, or one record of it, could not be read. The message begins with file and line. */
@@ -64,8 +66,8 @@ struct import_listener {
 
 /* Reads a file, a directory or "-" (standard input), in the order of names. Faults of the input go to the
  * listener and do not stop the rest; -1 means that the listener ended the import. Not thread-safe. */
-int import_path(const char *path, const struct import_options *options, const struct import_listener *listener,
-                struct error *error);
+int import_path(const char *path, const struct import_options *options,
+                const struct import_listener *listener, struct error *error);
 /* The same for the bytes of one file, which messages call `name`. */
 int import_bytes(const char *name, const void *bytes, size_t length, const struct import_options *options,
                  const struct import_listener *listener, struct error *error);

@@ -1,0 +1,48 @@
+#include "client/import/formats.h"
+
+#include <strings.h>
+
+/* In the order of detection: formats with a clear signature first, and anyone's table last. */
+static const struct importer *const IMPORTERS[] = {
+    &document_importer,
+    &mummi_importer,
+};
+
+const struct import_format *import_format_at(size_t position)
+{
+    return position < COUNT_OF(IMPORTERS) ? &IMPORTERS[position]->about : NULL;
+}
+
+const struct importer *importer_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
+        if (strcasecmp(IMPORTERS[i]->about.name, name) == 0)
+            return IMPORTERS[i];
+    }
+    return NULL;
+}
+
+static bool is_allowed(const struct input *input, const struct importer *importer)
+{
+    return !input->options->format || importer_named(input->options->format) == importer;
+}
+
+const struct importer *importer_for_file(struct input *input)
+{
+    for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
+        if (is_allowed(input, IMPORTERS[i]) && IMPORTERS[i]->detect(input))
+            return IMPORTERS[i];
+    }
+    return NULL;
+}
+
+const struct importer *importer_for_directory(struct input *directory)
+{
+    for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
+        const struct importer *importer = IMPORTERS[i];
+        if (importer->detect_directory && is_allowed(directory, importer) &&
+            importer->detect_directory(directory))
+            return importer;
+    }
+    return NULL;
+}

@@ -1,0 +1,242 @@
+#include "client/import/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/import/readers/decode.h"
+#include "client/import/readers/html.h"
+#include "client/import/readers/words.h"
+#include "common/gzip.h"
+
+void input_init(struct input *input, struct import_job *job, const char *path)
+{
+    *input = (struct input){.job = job, .options = job->options};
+    input->path = arena_text(&input->arena, path);
+}
+
+void input_release(struct input *input)
+{
+    json_decref(input->json);
+    free(input->text);
+    free(input->lines);
+    arena_release(&input->arena);
+    *input = (struct input){0};
+}
+
+static void split_lines(struct input *input)
+{
+    char *rest = arena_slice(&input->arena, input->text, input->length);
+    while (*rest) {
+        input->lines = memory_grow(input->lines, input->line_count, sizeof *input->lines);
+        input->lines[input->line_count] = (struct line){rest, input->line_count + 1};
+        input->line_count++;
+        char *end = strchr(rest, '\n');
+        if (!end) {
+            input->ends_mid_line = true;
+            break;
+        }
+        *end = '\0';
+        rest = end + 1;
+    }
+}
+
+int input_set_bytes(struct input *input, const void *bytes, size_t length)
+{
+    struct buffer inflated = {.limit = INPUT_MAX_BYTES};
+    if (gzip_detect(bytes, length)) {
+        if (gzip_expand(&inflated, bytes, length, &input->error) < 0) {
+            buffer_release(&inflated);
+            return error_prefix(&input->error, "%s", input->path);
+        }
+        bytes = buffer_text(&inflated);
+        length = inflated.length;
+    }
+    struct buffer text = {.limit = 4 * INPUT_MAX_BYTES - 1};
+    input->is_binary = !decode_text(&text, bytes, length);
+    buffer_release(&inflated);
+    input->length = text.length;
+    input->text = buffer_take(&text);
+    input->is_html = html_detect(input->text);
+    if (input->is_html)
+        html_flatten(input);
+    else
+        split_lines(input);
+    return 0;
+}
+
+int input_load(struct input *input, struct import_job *job, const char *path)
+{
+    input_init(input, job, path);
+    struct buffer bytes = {.limit = INPUT_MAX_BYTES};
+    int status = buffer_read_file(&bytes, path, &input->error);
+    if (status == 0)
+        status = input_set_bytes(input, buffer_text(&bytes), bytes.length);
+    buffer_release(&bytes);
+    return status;
+}
+
+int input_load_part(struct input *directory, struct input *part, const char *relative_path)
+{
+    const char *path = arena_format(&directory->arena, "%s/%s", directory->path, relative_path);
+    if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR)) {
+        input_init(part, directory->job, path);
+        return 0;
+    }
+    return input_load(part, directory->job, path) < 0 ? -1 : 1;
+}
+
+int input_close_part(struct input *directory, struct input *part, int status)
+{
+    if (status < 0)
+        directory->error = part->error;
+    input_release(part);
+    return status;
+}
+
+struct texts input_list(struct input *directory, const char *relative_path)
+{
+    struct texts names = {0};
+    struct dirent **entries = NULL;
+    const char *path = arena_format(&directory->arena, "%s/%s", directory->path, relative_path);
+    int count = scandir(path, &entries, NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            words_add(&names, &directory->arena, arena_text(&directory->arena, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    words_sort(&names);
+    return names;
+}
+
+void input_set_error(struct input *input, size_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&input->arena, format, arguments);
+    va_end(arguments);
+    if (line > 0)
+        error_format(&input->error, ERROR_INVALID, "%s:%zu: %s", input->path, line, message);
+    else
+        error_format(&input->error, ERROR_INVALID, "%s: %s", input->path, message);
+}
+
+void input_refuse_record(struct input *input)
+{
+    const struct import_listener *listener = input->job->listener;
+    input->refused++;
+    if (listener->failed)
+        listener->failed(listener->context, &input->error);
+}
+
+void input_note(struct input *input, const char *format, ...)
+{
+    const struct import_listener *listener = input->job->listener;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&input->arena, format, arguments);
+    va_end(arguments);
+    if (listener->note)
+        listener->note(listener->context, input->path, message);
+}
+
+bool input_may_be_cut(const struct input *input, size_t line_number)
+{
+    return input->ends_mid_line && line_number == input->line_count;
+}
+
+struct run *input_new_run(struct input *input, const char *format, size_t line)
+{
+    struct run *run = run_create();
+    struct buffer file = {0};
+    text_add_repaired(&file, input->path, strlen(input->path));
+    fields_set_text(&run->source.fields, &run->arena, "format", format);
+    fields_set_text(&run->source.fields, &run->arena, "file", buffer_text(&file));
+    buffer_release(&file);
+    if (line > 0)
+        fields_set_number(&run->source.fields, &run->arena, "line", number_integer((int64_t)line));
+    return run;
+}
+
+/* Equal records of one file are told apart by their number, so repetitions with equal values all count. */
+static void set_uid(struct input *input, struct run *run, struct digest digest)
+{
+    char text[DIGEST_TEXT_BYTES];
+    size_t earlier = 0;
+    lookup_find(&input->seen_records, digest_format(&digest, text), &earlier);
+    lookup_put(&input->seen_records, &input->arena, arena_text(&input->arena, text), earlier + 1);
+
+    const struct import_options *options = input->options;
+    struct buffer flags = {0};
+    buffer_printf(&flags, "%zu\n%s\n%s\n", earlier, options->app ? options->app : "",
+                  options->machine ? options->machine : "");
+    fields_add_key(&flags, &options->params);
+    digest_add(&digest, buffer_text(&flags));
+    buffer_release(&flags);
+    run->uid = arena_text(&run->arena, digest_format(&digest, text));
+}
+
+static int emit_at(struct input *input, struct run *run, const char *where)
+{
+    struct import_job *job = input->job;
+    import_describe_run(input->options, run);
+    if (run_finish(run, &input->error) < 0) {
+        run_destroy(run);
+        error_add_context(&input->error, "%s", where);
+        input_refuse_record(input);
+        return 0;
+    }
+    input->emitted++;
+    if (job->listener->run(job->listener->context, run, where, job->error) < 0)
+        job->stopped = true;
+    return job->stopped ? -1 : 0;
+}
+
+int input_emit_at(struct input *input, struct run *run, size_t line)
+{
+    char *where = line > 0 ? memory_format("%s:%zu", input->path, line) : memory_text(input->path);
+    int status = emit_at(input, run, where);
+    free(where);
+    return status;
+}
+
+int input_emit_text(struct input *input, const char *text, size_t length, size_t line)
+{
+    struct import_job *job = input->job;
+    char *where = memory_format("%s:%zu", input->path, line);
+    input->emitted++;
+    job->stopped = job->listener->document(job->listener->context, text, length, where, job->error) < 0;
+    free(where);
+    return job->stopped ? -1 : 0;
+}
+
+int input_emit(struct input *input, struct run *run, const struct digest *record)
+{
+    const struct field *line = fields_find(&run->source.fields, "line");
+    set_uid(input, run, *record);
+    return input_emit_at(input, run, line ? (size_t)line->number.integer : 0);
+}
+
+int input_finish_run(struct input *input, struct run *run, const struct digest *record, int status)
+{
+    if (status >= 0)
+        return input_emit(input, run, record);
+    run_destroy(run);
+    return -1;
+}
+
+void input_digest_lines(const struct input *input, size_t first, size_t end, struct digest *digest)
+{
+    for (size_t i = first; i < end && i < input->line_count; i++)
+        digest_add(digest, input->lines[i].text);
+}
+
+struct digest input_digest(const struct input *input)
+{
+    struct digest digest = {0};
+    input_digest_lines(input, 0, input->line_count, &digest);
+    return digest;
+}

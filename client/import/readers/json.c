@@ -1,0 +1,214 @@
+#include "client/import/readers/json.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/import/readers/numerals.h"
+#include "client/import/readers/words.h"
+
+/* Digits of the longest integer that surely fits 63 bits. */
+enum { SAFE_INTEGER_DIGITS = 18, MAX_LINES_BEFORE_JSON = 1000 };
+#define JSON_SPACE " \t\n"
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, JSON_SPACE);
+}
+
+static bool opens_value(const char *text)
+{
+    text += strspn(text, " \t");
+    if (*text == '[')
+        text = skip_space(text + 1);
+    return *text == '{' && *skip_space(text + 1) == '"';
+}
+
+/* The start of the first line from `text` on that opens a value, or NULL. */
+static const char *find_value(const char *text, size_t *line, size_t max_lines)
+{
+    for (; max_lines > 0 && !opens_value(text); max_lines--) {
+        text = strchr(text, '\n');
+        if (!text)
+            return NULL;
+        text++;
+        ++*line;
+    }
+    return max_lines > 0 ? text : NULL;
+}
+
+bool json_is_attempted(const struct input *input)
+{
+    size_t line = 1;
+    return find_value(input->text, &line, MAX_LINES_BEFORE_JSON) != NULL;
+}
+
+bool json_mentions(const struct input *input, const char *key)
+{
+    if (!json_is_attempted(input))
+        return false;
+    size_t length = strlen(key);
+    for (const char *at = strchr(input->text, '"'); at; at = strchr(at + 1, '"')) {
+        if (strncmp(at + 1, key, length) == 0 && at[length + 1] == '"' && *skip_space(at + length + 2) == ':')
+            return true;
+    }
+    return false;
+}
+
+static size_t string_length(const char *text)
+{
+    size_t length = 1;
+    while (text[length] && text[length] != '"' && text[length] != '\n')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+static size_t mend_word(struct buffer *out, const char *text)
+{
+    size_t length = 1;
+    while (isalnum((unsigned char)text[length]) || (text[length] && strchr("+-.", text[length])))
+        length++;
+    const char *magnitude = text + (*text == '-');
+    size_t digits = strspn(magnitude, "0123456789");
+    if (word_after(magnitude, "nan") || word_after(magnitude, "inf")) {
+        buffer_add(out, "null");
+        return length;
+    }
+    buffer_append(out, text, length);
+    /* Jansson refuses integers past 2^63-1. */
+    if (magnitude + digits == text + length && digits > SAFE_INTEGER_DIGITS &&
+        (digits > SAFE_INTEGER_DIGITS + 1 || strncmp(magnitude, "9223372036854775807", digits) > 0))
+        buffer_add(out, ".0");
+    return length;
+}
+
+/* Copies one value as strict JSON, on the same lines, and returns where it ends. */
+static const char *mend_value(struct buffer *out, const char *text)
+{
+    size_t depth = 0;
+    while (*text) {
+        size_t length = 1;
+        if (*text == '"') {
+            length = string_length(text);
+            buffer_append(out, text, length);
+        } else if (isalnum((unsigned char)*text) || *text == '-') {
+            length = mend_word(out, text);
+        } else if (*text != ',' || !*skip_space(text + 1) || !strchr("]}", *skip_space(text + 1))) {
+            buffer_add_char(out, *text);
+            depth += *text == '{' || *text == '[';
+            if ((*text == '}' || *text == ']') && depth-- <= 1)
+                return text + 1;
+        }
+        text += length;
+    }
+    return text;
+}
+
+static json_t *parse_value(struct input *input, const char **text, size_t line)
+{
+    struct buffer strict = {0};
+    *text = mend_value(&strict, *text);
+    json_error_t fault;
+    json_t *value = json_loadb(buffer_text(&strict), strict.length, 0, &fault);
+    if (!value) {
+        bool cut = json_error_code(&fault) == json_error_premature_end_of_input ||
+                   (!**text && (size_t)fault.position >= strict.length);
+        struct buffer reason = {0};
+        text_add_repaired(&reason, fault.text, strlen(fault.text));
+        input_set_error(input, line + (fault.line > 1 ? (size_t)fault.line - 1 : 0), "%s (%s)",
+                        cut ? "the JSON ends too early; the file may have been cut short"
+                            : "this is not valid JSON",
+                        buffer_text(&reason));
+        buffer_release(&reason);
+    }
+    buffer_release(&strict);
+    return value;
+}
+
+json_t *json_parse_line(struct input *input, const char *text, size_t line)
+{
+    return parse_value(input, &text, line);
+}
+
+json_t *input_require_json(struct input *input)
+{
+    size_t line = 1;
+    const char *text = input->json ? NULL : find_value(input->text, &line, MAX_LINES_BEFORE_JSON);
+    if (text)
+        input->json = parse_value(input, &text, line);
+    else if (!input->json)
+        input_set_error(input, 0, "it holds no JSON object");
+    return input->json;
+}
+
+int json_read_each(struct input *input, int (*read)(struct input *input, json_t *value))
+{
+    size_t line = 1;
+    const char *text = find_value(input->text, &line, MAX_LINES_BEFORE_JSON);
+    if (!text)
+        return input_fail(input, 0, "it holds no JSON object");
+    for (; text; text = find_value(text, &line, SIZE_MAX)) {
+        const char *start = text;
+        json_t *value = parse_value(input, &text, line);
+        int status = value ? read(input, value) : -1;
+        json_decref(value);
+        if (status < 0)
+            return -1;
+        for (; start < text; start++)
+            line += *start == '\n';
+    }
+    return 0;
+}
+
+const char *json_text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text && *text ? text : NULL;
+}
+
+struct number json_as_number(const json_t *value)
+{
+    return json_is_string(value) ? number_parse(json_string_value(value)) : number_from_json(value);
+}
+
+struct number json_number_at(const json_t *object, const char *key)
+{
+    return json_as_number(json_object_get(object, key));
+}
+
+static void add_as_text(struct buffer *out, const json_t *value)
+{
+    char *dumped =
+        json_is_string(value)
+            ? NULL
+            : json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    buffer_add(out, dumped ? dumped : json_is_string(value) ? json_string_value(value) : "");
+    free(dumped);
+}
+
+void json_set_field(struct run *run, struct fields *fields, const char *name, const json_t *value)
+{
+    struct buffer text = {0};
+    if (!*name)
+        return;
+    if (json_is_number(value))
+        fields_set_number(fields, &run->arena, name, number_from_json(value));
+    else if (json_is_boolean(value))
+        fields_set_boolean(fields, &run->arena, name, json_is_true(value));
+    else if (json_is_string(value) || json_object_size(value) > 0)
+        add_as_text(&text, value);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        buffer_add(&text, i > 0 ? " " : "");
+        add_as_text(&text, json_array_get(value, i));
+    }
+    if (text.length > 0)
+        fields_set_guessed(fields, &run->arena, name, buffer_text(&text));
+    buffer_release(&text);
+}
+
+void json_digest(struct digest *digest, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(17));
+    digest_add(digest, text ? text : "");
+    free(text);
+}

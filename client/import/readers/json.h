@@ -1,0 +1,28 @@
+/* JSON as tools write it: with NaN and Infinity, amid program output, or with a comma too many. */
+#pragma once
+
+#include "client/import/input.h"
+#include "common/run_json.h"
+
+/* Whether a line near the top opens an object, or an array of them. */
+bool json_is_attempted(const struct input *input);
+/* Whether that is so and the text has this key. Being no parse, it also knows a file that was cut short. */
+bool json_mentions(const struct input *input, const char *key);
+/* The input's first value, borrowed; NULL with the input's error set. */
+json_t *input_require_json(struct input *input);
+/* Calls `read` for each value in the input, such as reports that were appended to one file. */
+int json_read_each(struct input *input, int (*read)(struct input *input, json_t *value));
+/* A new reference to the value on one line; NULL with the input's error set. */
+json_t *json_parse_line(struct input *input, const char *text, size_t line);
+
+/* All take NULL, and anything that is not an object, for an object without that key. */
+/* NULL unless it is a string that is not empty. */
+const char *json_text_at(const json_t *object, const char *key);
+/* A number, or a string that holds one; else absent. */
+struct number json_as_number(const json_t *value);
+struct number json_number_at(const json_t *object, const char *key);
+/* Sets a field from a value: an array as its items with spaces between, an object as JSON. Null and empty
+ * values set nothing. */
+void json_set_field(struct run *run, struct fields *fields, const char *name, const json_t *value);
+/* Adds the value in a form that does not depend on spacing or on the order of keys. */
+void json_digest(struct digest *digest, const json_t *value);

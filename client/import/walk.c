@@ -1,0 +1,270 @@
+/* Finds the inputs under a path and hands each to its importer. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "client/import/formats.h"
+#include "client/import/readers/decode.h"
+#include "client/import/readers/json.h"
+
+enum {
+    READ_BYTES = 1 << 18,
+    MAX_DIRECTORY_DEPTH = 64, /* deeper than any archive, and short of the stack's limit */
+};
+
+struct found {
+    const char *path;
+    const struct importer *report; /* for a report directory */
+    const char *skip_reason;
+};
+
+struct walk {
+    struct import_job job;
+    struct arena arena;
+    struct lookup visited; /* directories by device and inode, since links can form loops */
+    struct found *found;
+    size_t count;
+};
+
+static void skip(const struct import_job *job, const char *path, const char *reason)
+{
+    if (job->listener->skipped)
+        job->listener->skipped(job->listener->context, path, reason);
+}
+
+static void conclude(struct input *input, const struct importer *importer, int status)
+{
+    if (status == 0 && input->emitted == 0 && input->refused == 0)
+        status = input_fail(input, 0, "read as %s, it holds no run", importer->about.name);
+    if (status < 0 && !input->job->stopped)
+        input_refuse_record(input);
+}
+
+static void reject(struct input *input, bool named)
+{
+    const char *reason = input->is_binary                                 ? "it is not text"
+                         : input->text[strspn(input->text, " \t\n")] == 0 ? "it is empty"
+                                                                          : NULL;
+    if (!named) {
+        skip(input->job, input->path, reason ? reason : "it is in no known format");
+        return;
+    }
+    if (reason)
+        input_set_error(input, 0, "%s%s", reason,
+                        input->is_binary ? "; save a spreadsheet as CSV, and unpack an archive" : "");
+    else if (!json_is_attempted(input) || input_require_json(input))
+        input_set_error(input, 0,
+                        "its content is in no known format; `perfvault formats` lists them, and --format "
+                        "names one");
+    input_refuse_record(input);
+}
+
+static void read_content(struct input *input, bool named)
+{
+    const struct importer *importer = input->line_count > 0 ? importer_for_file(input) : NULL;
+    if (!importer && named && input->options->format && input->line_count > 0)
+        importer = importer_named(input->options->format);
+    if (importer)
+        conclude(input, importer, importer->read(input));
+    else
+        reject(input, named);
+}
+
+/* Appends the next part of the file, inflated. Returns its length, or -1. */
+static int read_more(struct input *input, gzFile file, struct buffer *bytes)
+{
+    char *room = buffer_reserve(bytes, READ_BYTES);
+    if (!room)
+        return error_set(&input->error, ERROR_TOO_LARGE, "%s: it is above the limit of %zu MiB for one input",
+                         input->path, INPUT_MAX_BYTES >> 20);
+    int count = gzread(file, room, READ_BYTES);
+    int code = Z_OK;
+    if (count <= 0)
+        gzerror(file, &code);
+    if (code == Z_ERRNO)
+        return error_set(&input->error, ERROR_SYSTEM, "%s: %s", input->path, strerror(errno));
+    if (count < 0 || code != Z_OK)
+        return input_fail(input, 0, "its gzip data are damaged or cut short; copy the file again");
+    buffer_commit(bytes, (size_t)count);
+    return count;
+}
+
+static int stream_documents(struct input *input, gzFile file, struct buffer *bytes)
+{
+    size_t line = 1;
+    size_t searched = 0;
+    for (;;) {
+        const char *last = memrchr(bytes->data + searched, '\n', bytes->length - searched);
+        size_t whole = last ? (size_t)(last + 1 - bytes->data) : 0;
+        if (document_read_stream(input, bytes->data, whole, &line) < 0)
+            return -1;
+        memmove(bytes->data, bytes->data + whole, bytes->length - whole);
+        buffer_truncate(bytes, bytes->length - whole);
+        searched = bytes->length;
+        int count = read_more(input, file, bytes);
+        if (count <= 0)
+            return count < 0 ? -1 : document_read_stream(input, bytes->data, bytes->length, &line);
+    }
+}
+
+static bool may_stream(const struct input *input)
+{
+    return !input->options->format || importer_named(input->options->format) == &document_importer;
+}
+
+static void read_open_file(struct input *input, gzFile file, bool named)
+{
+    struct buffer bytes = {.limit = INPUT_MAX_BYTES};
+    int count = read_more(input, file, &bytes);
+    /* A core dump or a data set among the results is given up at once. */
+    bool is_binary = count > 0 && decode_is_binary(bytes.data, bytes.length);
+    bool undecided = count == READ_BYTES && may_stream(input);
+    while (count > 0 && !is_binary) {
+        if (undecided && memchr(bytes.data + bytes.length - count, '\n', (size_t)count)) {
+            undecided = false;
+            if (document_starts_stream(bytes.data, bytes.length)) {
+                conclude(input, &document_importer, stream_documents(input, file, &bytes));
+                buffer_release(&bytes);
+                return;
+            }
+        }
+        count = read_more(input, file, &bytes);
+    }
+    int status = count < 0 ? -1 : input_set_bytes(input, buffer_text(&bytes), bytes.length);
+    buffer_release(&bytes);
+    if (status < 0)
+        input_refuse_record(input);
+    else
+        read_content(input, named);
+}
+
+static void read_file(struct import_job *job, const char *path, bool named)
+{
+    bool is_stdin = named && strcmp(path, "-") == 0;
+    struct input input;
+    input_init(&input, job, is_stdin ? "(standard input)" : path);
+    int descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    gzFile file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb");
+    if (file) {
+        read_open_file(&input, file, named);
+        gzclose(file);
+    } else {
+        error_format(&input.error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM, "%s: %s", input.path,
+                     strerror(errno));
+        input_refuse_record(&input);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    input_release(&input);
+}
+
+static void add_found(struct walk *walk, struct found found)
+{
+    walk->found = arena_grow(&walk->arena, walk->found, walk->count, sizeof *walk->found);
+    walk->found[walk->count++] = found;
+}
+
+static bool visit(struct walk *walk, const struct stat *status)
+{
+    const char *key =
+        arena_format(&walk->arena, "%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    size_t unused;
+    if (lookup_find(&walk->visited, key, &unused))
+        return false;
+    lookup_put(&walk->visited, &walk->arena, key, 0);
+    return true;
+}
+
+static void find_inputs(struct walk *walk, const char *path, int depth);
+
+static void find_in_directory(struct walk *walk, const char *path, int depth)
+{
+    struct input directory;
+    input_init(&directory, &walk->job, path);
+    const struct importer *report = importer_for_directory(&directory);
+    if (report)
+        add_found(walk, (struct found){path, report, NULL});
+    struct texts names = report && !report->owns_entry ? (struct texts){0} : input_list(&directory, ".");
+    for (size_t i = 0; i < names.count; i++) {
+        if (!report || !report->owns_entry(names.items[i]))
+            find_inputs(walk,
+                        arena_format(&walk->arena, "%s/%s", strcmp(path, "/") ? path : "", names.items[i]),
+                        depth + 1);
+    }
+    input_release(&directory);
+}
+
+static void find_inputs(struct walk *walk, const char *path, int depth)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        add_found(walk, (struct found){path, NULL, errno == ENOENT ? "it is a broken link" : NULL});
+    else if (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && access(path, R_OK | X_OK) < 0))
+        add_found(walk, (struct found){path, NULL, NULL}); /* opening it tells what is wrong */
+    else if (!S_ISDIR(status.st_mode))
+        add_found(walk, (struct found){path, NULL, "it is not a regular file"});
+    else if (depth > MAX_DIRECTORY_DEPTH)
+        add_found(walk, (struct found){path, NULL, "it is nested too deeply"});
+    else if (visit(walk, &status))
+        find_in_directory(walk, path, depth);
+}
+
+static void read_found(struct import_job *job, const struct found *found)
+{
+    if (found->skip_reason) {
+        skip(job, found->path, found->skip_reason);
+    } else if (found->report) {
+        struct input directory;
+        input_init(&directory, job, found->path);
+        conclude(&directory, found->report, found->report->read_directory(&directory));
+        input_release(&directory);
+    } else {
+        read_file(job, found->path, false);
+    }
+}
+
+static void show_progress(const struct import_job *job, const char *path, size_t done, size_t total)
+{
+    if (job->listener->progress)
+        job->listener->progress(job->listener->context, path, done, total);
+}
+
+int import_path(const char *path, const struct import_options *options,
+                const struct import_listener *listener, struct error *error)
+{
+    struct walk walk = {.job = {options, listener, error, false}};
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISDIR(status.st_mode)) {
+        show_progress(&walk.job, path, 0, 1);
+        read_file(&walk.job, path, true);
+        return walk.job.stopped ? -1 : 0;
+    }
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    find_inputs(&walk, arena_slice(&walk.arena, path, length), 0);
+    for (size_t i = 0; i < walk.count && !walk.job.stopped; i++) {
+        show_progress(&walk.job, walk.found[i].path, i, walk.count);
+        read_found(&walk.job, &walk.found[i]);
+    }
+    arena_release(&walk.arena);
+    return walk.job.stopped ? -1 : 0;
+}
+
+int import_bytes(const char *name, const void *bytes, size_t length, const struct import_options *options,
+                 const struct import_listener *listener, struct error *error)
+{
+    struct import_job job = {options, listener, error, false};
+    struct input input;
+    input_init(&input, &job, name);
+    if (input_set_bytes(&input, bytes, length) < 0)
+        input_refuse_record(&input);
+    else
+        read_content(&input, true);
+    input_release(&input);
+    return job.stopped ? -1 : 0;
+}
