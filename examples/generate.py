@@ -112,11 +112,12 @@ def kernels() -> Iterator[Document]:
             cpu = 24 + 2.6 * ghz ** 3 + (1.1e-9 * work + 3e-9 * flops) / runtime * ghz ** 2
             memory = 5 + 2.4e-7 * misses / runtime
             counts = {"PAPI_TOT_CYC": runtime * ghz * 1e9, "PAPI_TOT_INS": work, "PAPI_L3_TCM": misses,
-                      "PAPI_L2_TCM": misses * RANDOM.uniform(2, 3), "PAPI_FP_OPS": flops, "PAPI_BR_INS": branches}
+                      "PAPI_L2_TCM": misses * RANDOM.uniform(2, 3), "PAPI_FP_OPS": flops,
+                      "PAPI_BR_INS": branches}
             measured = dict(runtime=runtime, power_cpu=cpu, power_mem=memory, power_sys=45 + cpu + memory)
             yield run(f"kernels-{kernel}-{ghz}", "kernels (synthetic)", "birch", 50 + kernel / 10 + ghz / 100,
                       params={"nodes": 1, "ranks": 1, "kernel": f"k{kernel + 1:02}", "frequency_ghz": ghz},
-                      metrics={name: noisy(value) for name, value in {**measured, **counts}.items()})
+                      metrics={name: noisy(value) for name, value in (measured | counts).items()})
 
 
 def nightly() -> Iterator[Document]:
