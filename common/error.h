@@ -31,7 +31,8 @@ void error_format(struct error *error, enum error_kind kind, const char *format,
 /* Puts "CONTEXT: " before the message. */
 void error_add_context(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Both evaluate to -1, in a way that static analysis can see:  return error_set(error, ERROR_INVALID, ...); */
+/* Both evaluate to -1, in a way that static analysis can see:  return error_set(error, ERROR_INVALID, ...);
+ */
 #define error_set(...) (error_format(__VA_ARGS__), error_result())
 #define error_prefix(...) (error_add_context(__VA_ARGS__), error_result())
 

@@ -1,8 +1,8 @@
 /* How a client finds the same user's daemon on the same host, without being told an address or a token.
  *
- * A daemon writes a 0600 record of its address and admin token, and holds a lock on it while it lives. A client
- * trusts a record only if it is this user's, names this host and is still locked: once the daemon is gone, a
- * stranger may be listening on its port. */
+ * A daemon writes a 0600 record of its address and admin token, and holds a lock on it while it lives. A
+ * client trusts a record only if it is this user's, names this host and is still locked: once the daemon is
+ * gone, a stranger may be listening on its port. */
 #pragma once
 
 #include "common/error.h"
@@ -14,8 +14,8 @@ struct local_daemon {
     char token[300];
 };
 
-/* "$VARIABLE/perfvault", else "$HOME/FALLBACK/perfvault", as in ("XDG_STATE_HOME", ".local/state"). The caller
- * frees it. NULL if there is no home directory. */
+/* "$VARIABLE/perfvault", else "$HOME/FALLBACK/perfvault", as in ("XDG_STATE_HOME", ".local/state"). The
+ * caller frees it. NULL if there is no home directory. */
 char *user_directory(const char *variable, const char *fallback, struct error *error);
 /* Like mkdir -p; new directories are private to the user. */
 int make_directories(const char *path, struct error *error);

@@ -10,11 +10,11 @@
 
 /* Limits on one run, each far above what real tools write. */
 enum {
-    RUN_MAX_NAME_BYTES = 1024,     /* app, machine, tags, units, and the names of metrics and fields */
+    RUN_MAX_NAME_BYTES = 1024, /* app, machine, tags, units, and the names of metrics and fields */
     RUN_MAX_UID_BYTES = 128,
-    RUN_MAX_TEXT_BYTES = 1 << 20,  /* a note, a field's value or a region's name (C++ templates are long) */
-    RUN_MAX_FIELDS = 10000,        /* params, env or tags */
-    RUN_MAX_METRICS = 20000,       /* of the run, or of one region */
+    RUN_MAX_TEXT_BYTES = 1 << 20, /* a note, a field's value or a region's name (C++ templates are long) */
+    RUN_MAX_FIELDS = 10000,       /* params, env or tags */
+    RUN_MAX_METRICS = 20000,      /* of the run, or of one region */
     RUN_MAX_REGIONS = 1000000,
     RUN_MAX_REGION_DEPTH = 1024,
     RUN_MAX_LOCATIONS = 4000000,
@@ -158,7 +158,8 @@ void metric_set_quantile(struct run *run, struct metric *metric, double probabil
 NEVER_NULL struct region *run_region(struct run *run, const char *const *path, size_t depth);
 /* Returns the new location's position in run->locations and in every per_location array. */
 size_t run_add_location(struct run *run, const char *node, struct number rank, struct number thread);
-NEVER_NULL struct series *run_add_series(struct run *run, const char *name, const char *unit, const char *scope);
+NEVER_NULL struct series *run_add_series(struct run *run, const char *name, const char *unit,
+                                         const char *scope);
 /* Tags and warnings are added once, however often they are given. */
 void run_add_tag(struct run *run, const char *tag);
 void run_warn(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -17,7 +17,8 @@ size_t text_decode(const char *text, size_t available, uint32_t *character);
 bool text_is_valid(const char *text, size_t length);
 /* Appends text with each invalid byte replaced by U+FFFD. */
 void text_add_repaired(struct buffer *out, const char *text, size_t length);
-/* Appends text that is safe on a terminal or in a log: control and direction characters become \xNN or \uNNNN. */
+/* Appends text that is safe on a terminal or in a log: control and direction characters become \xNN or
+ * \uNNNN. */
 void text_add_printable(struct buffer *out, const char *text);
 /* Appends the lower-case form, by which names are compared when letter case is ignored. */
 void text_add_folded(struct buffer *out, const char *text);
