@@ -3,6 +3,7 @@
 #include "common/json_reader.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -5,6 +5,8 @@
  * gone, a stranger may be listening on its port. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/error.h"
 
 #define DEFAULT_PORT 8470

@@ -1,0 +1,76 @@
+/* What a route's handler sees. Handlers run on the connection's own thread, so a slow one delays nobody else.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/json_writer.h"
+#include "server/store/access.h"
+
+#define API_PREFIX "/api/v1"
+#define FILTER_PARAMETERS "app machine where"
+#define TYPE_JSON "application/json"
+#define TYPE_CSV "text/csv; charset=utf-8"
+#define TYPE_MARKDOWN "text/markdown; charset=utf-8"
+
+/* Everything in a request is valid UTF-8 (but the body), and borrowed until the answer has been sent. */
+struct request {
+    struct store *store;
+    struct caller caller;
+    bool public_read;
+    const char *token; /* as sent, or NULL */
+    int64_t id;        /* {id} in the path */
+    const char *name;  /* {name} in the path */
+    struct fields query;
+    const char *content_type; /* "" if there is none */
+    struct buffer body;       /* inflated */
+};
+
+/* An answer too long to hold. `next` appends some of it, and returns 1 while there is more, 0 at the end, or
+ * -1. */
+struct stream {
+    int (*next)(void *state, struct buffer *out, struct error *error);
+    void (*release)(void *state);
+    void *state;
+};
+
+struct reply {
+    unsigned status;          /* 200 unless changed */
+    const char *content_type; /* TYPE_JSON unless changed; static text */
+    const char *file_name;    /* offers the answer as a download; static text */
+    struct buffer body;
+    struct stream stream; /* follows the body, if set */
+    size_t error_line;    /* with an error: the line of the request's body that is at fault */
+};
+
+struct route {
+    const char *method;
+    const char *path; /* below API_PREFIX: "/runs/{id}" */
+    enum role role;
+    const char *parameters; /* the query parameters that it takes, with spaces between; others are refused */
+    /* Returns 0, or -1 to have the error sent as a problem document. */
+    int (*handle)(struct request *request, struct reply *reply, struct error *error);
+    bool takes_runs; /* its body may be as large as an upload; other bodies are small */
+};
+
+/* The route table, by area. Each part ends with a zeroed entry. */
+extern const struct route run_routes[], listing_routes[], catalog_routes[], access_routes[],
+    analysis_routes[];
+
+/* Query parameters. One that is missing or empty gives NULL, or leaves `value` as it is. */
+const char *request_text(const struct request *request, const char *name);
+int request_integer(const struct request *request, const char *name, int64_t min, int64_t max, int64_t *value,
+                    struct error *error);
+int request_boolean(const struct request *request, const char *name, bool *value, struct error *error);
+/* Reads format=: json (or nothing) gives false, `other` gives true, and the rest is refused. */
+int request_format(const struct request *request, const char *other, bool *is_other, struct error *error);
+struct filter request_filter(const struct request *request);
+
+/* The body as a JSON object with no members but `members` (with spaces between; NULL for any); a new
+ * reference. */
+json_t *request_object(const struct request *request, const char *members, struct error *error);
+/* Borrows a member's text. One that is missing or null leaves `text` as it is. */
+int request_member_text(json_t *object, const char *name, const char **text, struct error *error);
+
+/* Writes the tree as the body, and takes over the reference. Returns 0. */
+int reply_json(struct reply *reply, json_t *tree);
