@@ -1,0 +1,137 @@
+bin_PROGRAMS += perfvault
+noinst_LIBRARIES += libclient.a
+
+LINK_CLIENT = libclient.a libimport.a $(LINK_COMMON) $(CLIENT_LIBS) $(PAPI_LIBS)
+CLIENT_ARCHIVES = libclient.a libimport.a libcommon.a
+
+perfvault_SOURCES = client/main.c
+perfvault_LDADD = $(LINK_CLIENT)
+perfvault_DEPENDENCIES = $(CLIENT_ARCHIVES)
+
+libclient_a_SOURCES = \
+	client/cli/arguments.c \
+	client/cli/arguments.h \
+	client/cli/command.h \
+	client/cli/completion.c \
+	client/cli/flag_sets.c \
+	client/cli/help.c \
+	client/cli/help.h \
+	client/cli/manual.c \
+	client/commands/access.c \
+	client/commands/analyses.c \
+	client/commands/asking.c \
+	client/commands/asking.h \
+	client/commands/attach.c \
+	client/commands/browse.c \
+	client/commands/catalogue.c \
+	client/commands/check.c \
+	client/commands/commands.c \
+	client/commands/commands.h \
+	client/commands/export.c \
+	client/commands/help.c \
+	client/commands/parse.c \
+	client/commands/record.c \
+	client/commands/sync.c \
+	client/commands/tally.c \
+	client/commands/tally.h \
+	client/commands/upkeep.c \
+	client/commands/upload.c \
+	client/export/csv.c \
+	client/export/export.h \
+	client/export/extrap.c \
+	client/export/folded.c \
+	client/files.c \
+	client/files.h \
+	client/inputs.c \
+	client/inputs.h \
+	client/output/data.c \
+	client/output/data.h \
+	client/output/figures.c \
+	client/output/figures.h \
+	client/output/page.c \
+	client/output/page.h \
+	client/output/report.c \
+	client/output/report.h \
+	client/output/table.c \
+	client/output/terminal.c \
+	client/output/terminal.h \
+	client/record/child.c \
+	client/record/child.h \
+	client/record/counters.c \
+	client/record/counters.h \
+	client/record/gpu.c \
+	client/record/gpu.h \
+	client/record/harvest.c \
+	client/record/harvest.h \
+	client/record/job.c \
+	client/record/job.h \
+	client/record/papi.c \
+	client/record/rapl.c \
+	client/record/rapl.h \
+	client/record/record.c \
+	client/record/record.h \
+	client/record/repetitions.c \
+	client/record/system.c \
+	client/record/system.h \
+	client/spool.c \
+	client/spool.h \
+	client/transport/connection.c \
+	client/transport/connection.h \
+	client/transport/endpoint.c \
+	client/transport/endpoint.h \
+	client/transport/request.c \
+	client/transport/uploader.c \
+	client/transport/uploader.h \
+	client/views/comparison.c \
+	client/views/history.c \
+	client/views/metrics.c \
+	client/views/model.c \
+	client/views/parts.c \
+	client/views/regions.c \
+	client/views/run.c \
+	client/views/runs.c \
+	client/views/scaling.c \
+	client/views/views.h
+
+# The program prints its own manual page and completion, so neither can fall behind its flags.
+man_MANS += client/perfvault.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+bashcompletion_DATA = client/completion/perfvault
+CLEANFILES += client/perfvault.1 client/completion/perfvault
+
+client/perfvault.1: perfvault$(EXEEXT)
+	$(AM_V_GEN)./perfvault help --man > $@.part && mv $@.part $@
+
+client/completion/perfvault: perfvault$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) client/completion && ./perfvault completion > $@.part && mv $@.part $@
+
+if CMOCKA
+check_PROGRAMS += tests/unit/test_client
+tests_unit_test_client_LDADD = $(LINK_CLIENT) $(CMOCKA_LIBS)
+tests_unit_test_client_DEPENDENCIES = $(CLIENT_ARCHIVES)
+tests_unit_test_client_SOURCES = $(TEST_SUPPORT) \
+	tests/unit/client/arguments.c \
+	tests/unit/client/endpoint.c \
+	tests/unit/client/export.c \
+	tests/unit/client/main.c \
+	tests/unit/client/output.c \
+	tests/unit/client/record.c \
+	tests/unit/client/suites.h \
+	tests/unit/client/views.c
+endif
+
+EXTRA_DIST += \
+	docs/cli.md \
+	docs/recording.md \
+	examples/slurm-job.sh \
+	tests/bench/record_overhead.py \
+	tests/cli/cli_support.py \
+	tests/cli/test_cli_help.py \
+	tests/cli/test_cli_record.py \
+	tests/cli/test_cli_transport.py \
+	tests/fixtures/record/node/etc/os-release \
+	tests/fixtures/record/node/proc/cpuinfo \
+	tests/fixtures/record/node/proc/sys/kernel/hostname \
+	tests/fixtures/record/node/proc/sys/kernel/osrelease \
+	tests/fixtures/record/node/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor \
+	tests/fixtures/record/nvidia-smi

@@ -1,0 +1,212 @@
+#include "client/cli/arguments.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+
+enum { MAX_ID_DIGITS = 18 };
+
+static const struct flag *find_flag(const struct command *command, const char *name, struct error *error)
+{
+    struct flag_group groups[MAX_FLAG_GROUPS];
+    struct suggestion suggestion = {.word = name};
+    size_t count = command_flag_groups(command, groups);
+    for (size_t i = 0; i < count; i++) {
+        for (const struct flag *flag = groups[i].flags; flag->name; flag++) {
+            if (text_equal(flag->name, name))
+                return flag;
+            suggestion_offer(&suggestion, flag->name);
+        }
+    }
+    if (suggestion.best)
+        error_format(error, ERROR_USAGE, "%s has no flag --%s; did you mean --%s?", command->name, name,
+                     suggestion.best);
+    else
+        error_format(error, ERROR_USAGE, "%s has no flag --%s", command->name, name);
+    return NULL;
+}
+
+static bool is_allowed(const struct flag *flag, const char *value)
+{
+    const char *choices = flag->value;
+    if (!strchr(choices, '|') || strpbrk(choices, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+        return true;
+    for (const char *choice = choices; *choice; choice += *choice == '|') {
+        size_t length = strcspn(choice, "|");
+        if (length == strlen(value) && strncmp(choice, value, length) == 0)
+            return true;
+        choice += length;
+    }
+    return false;
+}
+
+/* Returns how many words the flag took. `next` is the word after it, or NULL. */
+static int take_flag(struct arguments *arguments, const char *word, const char *next, struct error *error)
+{
+    const char *equals = strchr(word, '=');
+    char *name = memory_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    const struct flag *flag = find_flag(arguments->command, name, error);
+    free(name);
+    if (!flag)
+        return -1;
+    if (!flag->value && equals)
+        return error_set(error, ERROR_USAGE, "--%s takes no value", flag->name);
+    const char *value = "";
+    if (flag->value) {
+        value = equals ? equals + 1 : next;
+        if (!value || (!equals && text_starts_with(value, "--")))
+            return error_set(error, ERROR_USAGE, "--%s needs a value: --%s %s", flag->name, flag->name,
+                             flag->value);
+        if (!is_allowed(flag, value))
+            return error_set(error, ERROR_USAGE, "--%s takes %s, not \"%s\"", flag->name, flag->value, value);
+    }
+    const char *earlier = argument_text(arguments, flag->name);
+    if (earlier && !flag->repeats && !text_equal(earlier, value))
+        return error_set(error, ERROR_USAGE, "--%s is given twice, with different values", flag->name);
+    arguments->given[arguments->given_count++] = (struct given_flag){flag, value};
+    return flag->value && !equals ? 2 : 1;
+}
+
+static int check_operand_count(const struct arguments *arguments, struct error *error)
+{
+    const struct command *command = arguments->command;
+    if (arguments->operand_count < (size_t)command->min_operands)
+        return error_set(error, ERROR_USAGE, "%s needs %s", command->name, command->operands);
+    if (command->max_operands != ANY_NUMBER && arguments->operand_count > (size_t)command->max_operands)
+        return error_set(error, ERROR_USAGE, "%s takes %s, so \"%s\" is one too many", command->name,
+                         command->operands ? command->operands : "only flags",
+                         arguments->operands[command->max_operands]);
+    return 0;
+}
+
+int arguments_parse(struct arguments *arguments, const struct command *command, int count, char *const *words,
+                    struct error *error)
+{
+    *arguments = (struct arguments){
+        .command = command,
+        .given = memory_alloc((size_t)count + 1, sizeof *arguments->given),
+        .operands = memory_alloc((size_t)count + 1, sizeof *arguments->operands),
+    };
+    bool flags_ended = false;
+    for (int i = 0; i < count;) {
+        char *word = words[i];
+        int taken = 1;
+        if (flags_ended || word[0] != '-' || word[1] == '\0') {
+            arguments->operands[arguments->operand_count++] = word;
+            flags_ended |= command->wraps_command;
+        } else if (text_equal(word, "--")) {
+            flags_ended = true;
+        } else if (text_equal(word, "--help") || text_equal(word, "-h")) {
+            arguments->wants_help = true;
+            return 0;
+        } else if (word[1] != '-') {
+            return error_set(error, ERROR_USAGE, "%s has no flag %s; flags begin with two dashes",
+                             command->name, word);
+        } else {
+            taken = take_flag(arguments, word, i + 1 < count ? words[i + 1] : NULL, error);
+        }
+        if (taken < 0)
+            return -1;
+        i += taken;
+    }
+    if (arguments_exclude(arguments, "json", "csv", error) < 0 ||
+        arguments_exclude(arguments, "json", "markdown", error) < 0 ||
+        arguments_exclude(arguments, "csv", "markdown", error) < 0)
+        return -1;
+    return check_operand_count(arguments, error);
+}
+
+void arguments_release(struct arguments *arguments)
+{
+    free(arguments->given);
+    free(arguments->operands);
+    *arguments = (struct arguments){0};
+}
+
+const char *argument_next(const struct arguments *arguments, const char *name, size_t *position)
+{
+    while (*position < arguments->given_count) {
+        const struct given_flag *given = &arguments->given[(*position)++];
+        if (text_equal(given->flag->name, name))
+            return given->value;
+    }
+    return NULL;
+}
+
+const char *argument_text(const struct arguments *arguments, const char *name)
+{
+    const char *last = NULL;
+    size_t position = 0;
+    for (const char *value; (value = argument_next(arguments, name, &position));)
+        last = value;
+    return last;
+}
+
+bool argument_given(const struct arguments *arguments, const char *name)
+{
+    return argument_text(arguments, name) != NULL;
+}
+
+int argument_integer(const struct arguments *arguments, const char *name, int64_t min, int64_t max,
+                     int64_t *value, struct error *error)
+{
+    const char *text = argument_text(arguments, name);
+    if (!text)
+        return 0;
+    struct number number = number_parse(text);
+    if (number.kind != NUMBER_INTEGER || number.integer < min || number.integer > max)
+        return error_set(error, ERROR_USAGE,
+                         "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"", name, min,
+                         max, text);
+    *value = number.integer;
+    return 0;
+}
+
+int argument_fraction(const struct arguments *arguments, const char *name, struct number *value,
+                      struct error *error)
+{
+    const char *text = argument_text(arguments, name);
+    if (!text)
+        return 0;
+    bool percent = text_ends_with(text, "%");
+    char *digits = memory_format("%.*s", (int)strlen(text) - percent, text);
+    struct number number = number_parse(digits);
+    free(digits);
+    if (!number_present(number) || number_value(number) < 0)
+        return error_set(error, ERROR_USAGE, "--%s takes a percentage such as 2%%, not \"%s\"", name, text);
+    /* A bare 2 would be 200%, which nobody means and which would switch a CI gate off. */
+    if (!percent && number_value(number) >= 1)
+        return error_set(error, ERROR_USAGE, "--%s %s lacks its unit: write %s%%", name, text, text);
+    *value = percent ? number_shift(number, -2) : number;
+    return 0;
+}
+
+int arguments_exclude(const struct arguments *arguments, const char *one, const char *other,
+                      struct error *error)
+{
+    if (argument_given(arguments, one) && argument_given(arguments, other))
+        return error_set(error, ERROR_USAGE, "--%s and --%s do not go together", one, other);
+    return 0;
+}
+
+bool is_run_id(const char *text, bool many)
+{
+    for (;; text++) {
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > MAX_ID_DIGITS)
+            return false;
+        text += digits;
+        if (!many || *text != ',')
+            return *text == '\0';
+    }
+}
+
+int require_run_id(const char *text, bool many, struct error *error)
+{
+    if (is_run_id(text, many))
+        return 0;
+    return error_set(error, ERROR_USAGE, "\"%s\" is not a run's id%s; `perfvault list` shows the ids", text,
+                     many ? ", nor ids joined by commas" : "");
+}

@@ -1,0 +1,118 @@
+/* scaling, model, history and changes: the flags are the API's parameters. */
+#include "client/commands/asking.h"
+#include "client/commands/commands.h"
+#include "client/views/views.h"
+
+#define METRIC_FLAG                                                                      \
+    {                                                                                    \
+        "metric", "NAME", "the metric to follow (default: runtime, else the first time)" \
+    }
+#define REGION_FLAG                                                                             \
+    {                                                                                           \
+        "region", "NAME", "take the metric from this region: its name, or its path joined by >" \
+    }
+
+/* `fraction` names a flag that takes a percentage, or is NULL. */
+static int analyse(const char *path, const char *const *flags, const char *fraction, view_function *view,
+                   const struct arguments *arguments, struct error *error)
+{
+    struct request request = request_to(NULL, path, NULL);
+    request_add_filter(&request, arguments);
+    request_add_flags(&request, arguments, flags);
+    if (fraction && request_add_fraction(&request, arguments, fraction, error) < 0)
+        return -1;
+    return ask_once(&request, view, arguments, error);
+}
+
+static int run_scaling(const struct arguments *arguments, struct error *error)
+{
+    return analyse("/scaling", NAMES("by", "metric", "region", "mode", "at", "ignore"), NULL, view_scaling,
+                   arguments, error);
+}
+
+const struct command scaling_command = {
+    .name = "scaling",
+    .summary = "speed-up, efficiency and a scaling law over runs of several sizes",
+    .description =
+        "Runs that differ in other params make separate series, unless --by determines those params "
+        "or --ignore lists them.",
+    .examples = "scaling --app solver --by threads --at 192\n"
+                "scaling --app lulesh --by ranks --mode weak\n"
+                "scaling --app solver --by p,n --at 64,1e6",
+    .flags =
+        (const struct flag[]){
+            {"by", "PARAM", "what grows: one param, or two joined by a comma (default: the one that varies)"},
+            METRIC_FLAG,
+            REGION_FLAG,
+            {"mode", "strong|weak", "whether the problem stays the same (the default) or grows too"},
+            {"at", "SIZE", "predict at this size; a number for each of --by"},
+            {"ignore", "A,B", "params that must not split series", .repeats = true},
+            ALL_FLAG,
+            {NULL}},
+    .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
+    .run = run_scaling,
+};
+
+static int run_model(const struct arguments *arguments, struct error *error)
+{
+    return analyse("/model", NAMES("target", "form", "holdout", "predict", "run", "counter", "frequency"),
+                   "cut", view_model, arguments, error);
+}
+
+const struct command model_command = {
+    .name = "model",
+    .summary = "model power or runtime from hardware counters, and ask what if",
+    .description =
+        "Fits the E-AMOM form and the activity form, and gives each one's cross-validated error, the "
+        "counters that matter, a what-if, and the frequency that takes the least energy.",
+    .examples = "model --machine odroid --target power_cpu --holdout workload\n"
+                "model --app solver --counter PAPI_L2_TCM --cut 30%\n"
+                "model --app solver --predict 'nodes = 64'",
+    .flags =
+        (const struct flag[]){
+            {"target", "METRIC", "runtime, power_sys, power_cpu, power_mem or power_gpu"},
+            {"form", "eamom|activity", "fit only this form"},
+            {"holdout", "PARAM", "keep runs that share this param in one fold (default: each configuration)"},
+            {"predict", "FILTER", "leave these runs out of the fit, and predict them"},
+            {"run", "RUN", "start the what-if from this run (default: the mean of the runs)"},
+            {"counter", "NAME", "the counter that the what-if cuts (default: the one that matters most)"},
+            {"cut", "PERCENT", "by how much (default: 20%)"},
+            {"frequency", "GHZ", "also predict at this frequency"},
+            ALL_FLAG,
+            {NULL}},
+    .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
+    .run = run_model,
+};
+
+static int run_history(const struct arguments *arguments, struct error *error)
+{
+    return analyse("/history", NAMES("metric", "region", "limit"), "threshold", view_history, arguments,
+                   error);
+}
+
+const struct command history_command = {
+    .name = "history",
+    .summary = "a metric over time for each configuration, with its change points",
+    .examples = "history --app solver --machine romeo\nhistory --app solver --metric time --region solve",
+    .flags = (const struct flag[]){METRIC_FLAG,
+                                   REGION_FLAG,
+                                   {"threshold", "PERCENT", "leave out smaller steps (default: 1%)"},
+                                   {"limit", "N", "how many configurations to show (default: 20)"},
+                                   ALL_FLAG,
+                                   {NULL}},
+    .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
+    .run = run_history,
+};
+
+static int run_changes(const struct arguments *arguments, struct error *error)
+{
+    return analyse("/changes", NAMES("limit"), NULL, view_changes, arguments, error);
+}
+
+const struct command changes_command = {
+    .name = "changes",
+    .summary = "list the archive's recent change points",
+    .flags = (const struct flag[]){{"limit", "N", "how many to list (default: 10)"}, ALL_FLAG, {NULL}},
+    .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
+    .run = run_changes,
+};

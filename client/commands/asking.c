@@ -1,0 +1,229 @@
+#include "client/commands/asking.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/output/data.h"
+#include "client/output/report.h"
+#include "common/json_writer.h"
+#include "common/text.h"
+
+int with_connection(int (*work)(struct connection *, const struct arguments *, struct error *),
+                    const struct arguments *arguments, struct error *error)
+{
+    struct connection *connection = connection_open(arguments, PATIENCE_INTERACTIVE, error);
+    int result = connection ? work(connection, arguments, error) : -1;
+    connection_close(connection);
+    return result;
+}
+
+/* Every --where must hold. The caller frees the result; NULL if there is none. */
+static char *joined_filter(const struct arguments *arguments)
+{
+    struct buffer filter = {0};
+    size_t position = 0;
+    size_t count = 0;
+    for (const char *part; (part = argument_next(arguments, "where", &position)); count++)
+        buffer_printf(&filter, "%s(%s)", count ? " and " : "", part);
+    if (count > 1)
+        return buffer_take(&filter);
+    buffer_release(&filter);
+    return count ? memory_text(argument_text(arguments, "where")) : NULL;
+}
+
+void request_add_filter(struct request *request, const struct arguments *arguments)
+{
+    char *filter = joined_filter(arguments);
+    request_add_flags(request, arguments, NAMES("app", "machine"));
+    request_add_parameter(request, "where", filter);
+    free(filter);
+}
+
+void request_add_flags(struct request *request, const struct arguments *arguments, const char *const *names)
+{
+    for (; *names; names++) {
+        struct buffer values = {0};
+        size_t position = 0;
+        const char *value = NULL;
+        for (size_t count = 0; (value = argument_next(arguments, *names, &position)); count++) {
+            if (count == 0 || arguments->given[position - 1].flag->repeats)
+                buffer_printf(&values, "%s%s", count ? "," : "", value);
+        }
+        if (argument_given(arguments, *names))
+            request_add_parameter(request, *names, buffer_text(&values));
+        buffer_release(&values);
+    }
+}
+
+int request_add_fraction(struct request *request, const struct arguments *arguments, const char *name,
+                         struct error *error)
+{
+    struct number fraction = NO_NUMBER;
+    char text[NUMBER_TEXT_BYTES];
+    if (argument_fraction(arguments, name, &fraction, error) < 0) {
+        request_release(request);
+        return -1;
+    }
+    if (number_format(fraction, text) > 0)
+        request_add_parameter(request, name, text);
+    return 0;
+}
+
+/* Shows where a filter or formula went wrong. A column that is left in the error tells main that it was. */
+static int point_at_fault(const struct arguments *arguments, struct error *error)
+{
+    char *filter = joined_filter(arguments);
+    const char *predict = argument_text(arguments, "predict");
+    const char *text = predict && (!filter || text_starts_with(error->message, "predict")) ? predict : filter;
+    if (text_equal(arguments->command->name, "metric define"))
+        text = arguments->operands[1];
+    if (text && error->column > 0) {
+        report_error("%s", error->message);
+        report_caret(text, error->column);
+        error->kind = ERROR_USAGE;
+    } else {
+        error->column = 0;
+    }
+    free(filter);
+    return -1;
+}
+
+json_t *ask(struct connection *connection, struct request *request, const struct arguments *arguments,
+            struct error *error)
+{
+    json_t *answer = connection_ask(connection, request, error);
+    if (!answer)
+        point_at_fault(arguments, error);
+    request_release(request);
+    return answer;
+}
+
+int ask_for_stream(struct connection *connection, struct request *request, const struct arguments *arguments,
+                   struct error *error)
+{
+    int result = connection_send(connection, request, error) < 0 ? point_at_fault(arguments, error) : 0;
+    request_release(request);
+    return result;
+}
+
+static int print_piece(void *context, const char *bytes, size_t length, struct error *error)
+{
+    bool *in_line = context;
+    if (length > 0)
+        *in_line = bytes[length - 1] != '\n';
+    return data_print(bytes, length, error);
+}
+
+int ask_and_print(struct connection *connection, struct request *request, const struct arguments *arguments,
+                  struct error *error)
+{
+    bool in_line = false;
+    request->sink = print_piece;
+    request->sink_context = &in_line;
+    int result = ask_for_stream(connection, request, arguments, error);
+    request->sink_context = NULL;
+    return result == 0 && in_line ? data_print("\n", 1, error) : result;
+}
+
+int ask_and_show(struct connection *connection, struct request *request, view_function *view,
+                 const struct arguments *arguments, struct error *error)
+{
+    const char *format = argument_given(arguments, "csv")        ? "csv"
+                         : argument_given(arguments, "markdown") ? "markdown"
+                                                                 : NULL;
+    request_add_parameter(request, "format", format);
+    if (format || argument_given(arguments, "json"))
+        return ask_and_print(connection, request, arguments, error);
+    json_t *answer = ask(connection, request, arguments, error);
+    if (!answer)
+        return -1;
+    print_view(view, answer, arguments);
+    json_decref(answer);
+    return 0;
+}
+
+int ask_once(struct request *request, view_function *view, const struct arguments *arguments,
+             struct error *error)
+{
+    struct connection *connection = connection_open(arguments, PATIENCE_INTERACTIVE, error);
+    int result = connection ? ask_and_show(connection, request, view, arguments, error) : -1;
+    request_release(request);
+    connection_close(connection);
+    return result;
+}
+
+void print_view(view_function *view, json_t *answer, const struct arguments *arguments)
+{
+    struct page page = page_for_stdout();
+    view(&page, answer, arguments);
+    page_print(&page);
+}
+
+int print_json(json_t *value, struct error *error)
+{
+    struct buffer text = {0};
+    writer_tree(&(struct json_writer){.out = &text}, value);
+    int result = data_print_buffer(&text, error);
+    buffer_release(&text);
+    return result;
+}
+
+void print_line(const char *format, ...)
+{
+    struct page page = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    puts(page_escape(&page, arena_vformat(&page.arena, format, arguments)));
+    va_end(arguments);
+    page_release(&page);
+}
+
+json_t *json_typed(const char *text)
+{
+    if (!text)
+        return NULL;
+    struct buffer repaired = {0};
+    text_add_repaired(&repaired, text, strlen(text));
+    json_t *value = json_string(buffer_text(&repaired));
+    buffer_release(&repaired);
+    return value;
+}
+
+json_t *flags_as_json(const struct arguments *arguments, const char *const *names)
+{
+    json_t *object = json_object();
+    for (; *names; names++) {
+        if (argument_given(arguments, *names))
+            json_object_set_new(object, *names, json_typed(argument_text(arguments, *names)));
+    }
+    return object;
+}
+
+bool list_set_member(json_t *list, const char *text, bool present)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!text_equal(json_string_value(json_array_get(list, i)), text))
+            continue;
+        if (!present)
+            json_array_remove(list, i);
+        return true;
+    }
+    if (present)
+        json_array_append_new(list, json_typed(text));
+    return false;
+}
+
+int confirm(const struct arguments *arguments, const char *question, struct error *error)
+{
+    char reply[8] = "";
+    if (argument_given(arguments, "yes"))
+        return 0;
+    if (!isatty(STDIN_FILENO))
+        return error_set(error, ERROR_USAGE, "%s Add --yes to confirm", question);
+    fprintf(stderr, "%s [y/N] ", question);
+    if (fgets(reply, sizeof reply, stdin) && (reply[0] == 'y' || reply[0] == 'Y'))
+        return 0;
+    return error_set(error, ERROR_INVALID, "nothing was changed");
+}

@@ -1,0 +1,167 @@
+/* list, show and compare. */
+#include "client/commands/asking.h"
+#include "client/commands/commands.h"
+#include "client/export/export.h"
+#include "client/output/data.h"
+#include "client/views/views.h"
+#include "common/text.h"
+
+static int run_list(const struct arguments *arguments, struct error *error)
+{
+    bool grouped = argument_given(arguments, "group");
+    int64_t limit = 0;
+    if (arguments_exclude(arguments, "group", "sort", error) < 0 ||
+        arguments_exclude(arguments, "group", "columns", error) < 0 ||
+        arguments_exclude(arguments, "group", "cursor", error) < 0 ||
+        arguments_exclude(arguments, "group", "deleted", error) < 0 ||
+        argument_integer(arguments, "limit", 1, INT32_MAX, &limit, error) < 0)
+        return -1;
+    if (!grouped && argument_given(arguments, "metric"))
+        return error_set(error, ERROR_USAGE, "--metric goes with --group; to add a column, use --columns");
+    struct request request = request_to(NULL, grouped ? "/groups" : "/runs", NULL);
+    request_add_filter(&request, arguments);
+    request_add_flags(&request, arguments, NAMES("sort", "limit", "columns", "cursor", "metric"));
+    request_add_parameter(&request, "deleted", argument_given(arguments, "deleted") ? "true" : NULL);
+    return ask_once(&request, grouped ? view_groups : view_runs, arguments, error);
+}
+
+const struct command list_command = {
+    .name = "list",
+    .summary = "list runs, newest first",
+    .description =
+        "A filter compares fields (app, machine, started, status, tag, id), params, metrics and "
+        "env.NAME with = != < <= > >= and in (...), or with a pattern by ~, and joins them with "
+        "and, or and not. Metrics allow + - * /. A name with other characters goes in backquotes.\n"
+        "Counts and energies are totals over the job, where its layout is known.",
+    .examples = "list --app solver --machine romeo --sort runtime --limit 10\n"
+                "list --where 'nodes in (16, 32) and not env.compiler_flags ~ \"*-O0*\"'\n"
+                "list --columns nodes,ipc,env.commit --csv\n"
+                "list --app solver --group --metric energy_sys",
+    .flags =
+        (const struct flag[]){
+            {"sort", "NAME", "a field, param or metric; -NAME puts the largest first (default: -started)"},
+            {"limit", "N", "how many to list (default: 50, and all with --csv)"},
+            {"columns", "A,B", "metrics, params and env.NAME to show", .repeats = true},
+            {"group", NULL, "a row for each configuration, with n, median and spread"},
+            {"metric", "NAME", "the metric that --group sums up (default: runtime)"},
+            {"deleted", NULL, "list the deleted runs that can still be restored"},
+            {"cursor", "CURSOR", "go on from the \"next\" of an earlier --json"},
+            {NULL}},
+    .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON,
+    .run = run_list,
+};
+
+static json_t *fetch_run(struct connection *connection, const struct arguments *arguments, bool arrays,
+                         struct error *error)
+{
+    struct request request = request_to(NULL, "/runs/", arguments->operands[0]);
+    request_add_parameter(&request, "arrays", arrays ? NULL : "false");
+    return ask(connection, &request, arguments, error);
+}
+
+/* Prints the answer, which it consumes, as CSV if that is asked for, and else as the view. */
+static int print_answer(json_t *answer, view_function *view, void (*write_csv)(struct buffer *, json_t *),
+                        const struct arguments *arguments, struct error *error)
+{
+    struct buffer csv = {0};
+    if (!answer)
+        return -1;
+    if (argument_given(arguments, "csv"))
+        write_csv(&csv, answer);
+    else
+        print_view(view, answer, arguments);
+    int result = data_print_buffer(&csv, error);
+    buffer_release(&csv);
+    json_decref(answer);
+    return result;
+}
+
+static void write_run_csv(struct buffer *out, json_t *run)
+{
+    export_csv_header(out);
+    export_csv_run(out, run);
+}
+
+static int show_run(struct connection *connection, const struct arguments *arguments, struct error *error)
+{
+    if (argument_given(arguments, "json")) {
+        struct request request = request_to(NULL, "/runs/", arguments->operands[0]);
+        return ask_and_print(connection, &request, arguments, error);
+    }
+    /* The per-location arrays can be most of a large run, so they are fetched only to be listed. */
+    json_t *run = fetch_run(connection, arguments, false, error);
+    if (run && !argument_given(arguments, "csv") && view_lists_locations(run, arguments)) {
+        json_decref(run);
+        run = fetch_run(connection, arguments, true, error);
+    }
+    return print_answer(run, view_run, write_run_csv, arguments, error);
+}
+
+static int run_show(const struct arguments *arguments, struct error *error)
+{
+    if (require_run_id(arguments->operands[0], false, error) < 0)
+        return -1;
+    return with_connection(show_run, arguments, error);
+}
+
+const struct command show_command = {
+    .name = "show",
+    .operands = "RUN",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "show one run: metrics, regions, locations, series and set-up",
+    .description =
+        "Values are shown as they were reported. --json prints the whole run document, and --csv a "
+        "row for each region and metric.",
+    .examples = "show 42\nshow 42 --region solve",
+    .flags =
+        (const struct flag[]){ALL_FLAG,
+                              {"region", "NAME", "show every metric of the regions of this name"},
+                              {"region-metric", "NAME", "rank the regions by this metric (default: time)"},
+                              {NULL}},
+    .sets = FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON,
+    .run = run_show,
+};
+
+static int compare_runs(struct connection *connection, const struct arguments *arguments, struct error *error)
+{
+    struct request request = request_to(NULL, "/compare", NULL);
+    request_add_parameter(&request, "a", arguments->operand_count > 1 ? arguments->operands[0] : "previous");
+    request_add_parameter(&request, "b", arguments->operands[arguments->operand_count - 1]);
+    request_add_parameter(&request, "region_metric", argument_text(arguments, "region-metric"));
+    if (request_add_fraction(&request, arguments, "threshold", error) < 0)
+        return -1;
+    if (!argument_given(arguments, "csv"))
+        return ask_and_show(connection, &request, view_comparison, arguments, error);
+    json_t *answer = ask(connection, &request, arguments, error);
+    return print_answer(answer, view_comparison, export_csv_comparison, arguments, error);
+}
+
+static int run_compare(const struct arguments *arguments, struct error *error)
+{
+    for (size_t i = 0; i < arguments->operand_count; i++) {
+        bool previous = i + 1 < arguments->operand_count && text_equal(arguments->operands[i], "previous");
+        if (!previous && require_run_id(arguments->operands[i], true, error) < 0)
+            return -1;
+    }
+    return with_connection(compare_runs, arguments, error);
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .operands = "[A] B",
+    .min_operands = 1,
+    .max_operands = 2,
+    .summary = "say what changed from A to B, whether it is noise, and where",
+    .description = "Each side is a run's id, or the ids of its repetitions joined by commas. Without A, B is "
+                   "compared with the previous run of its configuration.",
+    .examples = "compare 41 42\ncompare 30,31,32 40,41,42 --threshold 2%\ncompare 42 --markdown",
+    .flags =
+        (const struct flag[]){{"threshold", "PERCENT", "the smallest change that counts (default: 1%)"},
+                              {"region-metric", "NAME", "compare regions by this metric (default: time)"},
+                              ALL_FLAG,
+                              MARKDOWN_FLAG,
+                              {NULL}},
+    .sets = FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON,
+    .run = run_compare,
+};

@@ -1,0 +1,242 @@
+/* The archive's applications, machines and metrics. */
+#include <string.h>
+
+#include "client/commands/asking.h"
+#include "client/commands/commands.h"
+#include "common/text.h"
+
+static void view_catalogue(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    (void)arguments;
+    static const struct column columns[] = {
+        {"name", COLUMN_WRAP},
+        {"runs", COLUMN_NUMBER},
+        {"unit"},
+        {"better"},
+        {"aliases", COLUMN_WRAP},
+        {"formula", COLUMN_WRAP},
+        {"description", COLUMN_WRAP},
+    };
+    /* A list under its one key, or a single entry that was just changed. */
+    json_t *entries = member_text(answer, "name")
+                          ? json_pack("[O]", answer)
+                          : json_incref(json_object_iter_value(json_object_iter(answer)));
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        table_add(&table, member_text(entry, "name"));
+        table_add(&table, figure_plain(page, json_object_get(entry, "runs")));
+        table_add(&table, member_text(entry, "unit"));
+        table_add(&table, member_text(entry, "better"));
+        table_add(&table, figure_joined(page, json_object_get(entry, "aliases"), " "));
+        table_add(&table, member_text(entry, "formula"));
+        table_add(&table, member_text(entry, "description"));
+    }
+    table_finish(&table);
+    if (json_array_size(entries) == 0)
+        page_paragraph(page, STYLE_PLAIN, "The archive is empty. `perfvault upload PATH` adds runs.");
+    json_decref(entries);
+}
+
+/* "machine rename" works on "/machines", and so on. */
+static struct request catalogue_request(const struct arguments *arguments, const char *method,
+                                        const char *name)
+{
+    const char *command = arguments->command->name;
+    struct buffer path = {0};
+    buffer_printf(&path, "/%.*ss%s", (int)strcspn(command, " "), command, name ? "/" : "");
+    struct request request = request_to(method, path.data, name);
+    buffer_release(&path);
+    return request;
+}
+
+static int run_list(const struct arguments *arguments, struct error *error)
+{
+    struct request request = catalogue_request(arguments, NULL, NULL);
+    return ask_once(&request, view_catalogue, arguments, error);
+}
+
+/* Consumes `body`. */
+static int change_entry(const struct arguments *arguments, const char *method, json_t *body,
+                        struct error *error)
+{
+    struct request request = catalogue_request(arguments, method, arguments->operands[0]);
+    request_set_json(&request, body);
+    return ask_once(&request, view_catalogue, arguments, error);
+}
+
+static int run_rename(const struct arguments *arguments, struct error *error)
+{
+    bool merge = text_ends_with(arguments->command->name, "merge");
+    json_t *body = json_pack("{s:o, s:b}", "name", json_typed(arguments->operands[1]), "merge", merge);
+    if (change_entry(arguments, "PATCH", body, error) == 0)
+        return 0;
+    const char *command = arguments->command->name;
+    if (error->kind == ERROR_CONFLICT && !merge)
+        error_format(error, ERROR_CONFLICT, "the name %s is in use; `perfvault %.*s merge` joins the two",
+                     arguments->operands[1], (int)strcspn(command, " "), command);
+    return -1;
+}
+
+static int run_describe(const struct arguments *arguments, struct error *error)
+{
+    return change_entry(arguments, "PATCH",
+                        json_pack("{s:o}", "description", json_typed(arguments->operands[1])), error);
+}
+
+/* The API replaces the whole list, so the present one is read first. */
+static int change_aliases(struct connection *connection, const struct arguments *arguments,
+                          struct error *error)
+{
+    struct request request = catalogue_request(arguments, NULL, NULL);
+    json_t *answer = ask(connection, &request, arguments, error);
+    if (!answer)
+        return -1;
+    const json_t *machines = json_object_get(answer, "machines");
+    json_t *aliases = json_array();
+    struct buffer wanted = {0};
+    text_add_folded(&wanted, arguments->operands[0]);
+    for (size_t i = 0; i < json_array_size(machines); i++) {
+        struct buffer name = {0};
+        text_add_folded(&name, member_word(json_array_get(machines, i), "name"));
+        if (text_equal(buffer_text(&name), buffer_text(&wanted)))
+            json_array_extend(aliases, json_object_get(json_array_get(machines, i), "aliases"));
+        buffer_release(&name);
+    }
+    buffer_release(&wanted);
+    json_decref(answer);
+    bool adding = text_equal(arguments->command->name, "machine alias");
+    for (size_t i = 1; i < arguments->operand_count; i++) {
+        if (!list_set_member(aliases, arguments->operands[i], adding) && !adding) {
+            json_decref(aliases);
+            return error_set(error, ERROR_NOT_FOUND, "%s has no alias %s; `perfvault machine` lists them",
+                             arguments->operands[0], arguments->operands[i]);
+        }
+    }
+    request = catalogue_request(arguments, "PATCH", arguments->operands[0]);
+    request_set_json(&request, json_pack("{s:o}", "aliases", aliases));
+    return ask_and_show(connection, &request, view_catalogue, arguments, error);
+}
+
+static int run_alias(const struct arguments *arguments, struct error *error)
+{
+    return with_connection(change_aliases, arguments, error);
+}
+
+static int run_define(const struct arguments *arguments, struct error *error)
+{
+    json_t *body = flags_as_json(arguments, NAMES("unit", "better", "description"));
+    json_object_set_new(body, "formula", json_typed(arguments->operands[1]));
+    return change_entry(arguments, "PUT", body, error);
+}
+
+static void view_removed(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    (void)arguments;
+    page_paragraph(page, STYLE_PLAIN,
+                   page_format(page, "Removed the definition of %s.", member_word(answer, "name")));
+}
+
+static int run_remove(const struct arguments *arguments, struct error *error)
+{
+    struct request request = catalogue_request(arguments, "DELETE", arguments->operands[0]);
+    return ask_once(&request, view_removed, arguments, error);
+}
+
+#define LISTING .sets = FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON, .run = run_list
+#define CHANGE(least, most, function) \
+    .min_operands = (least), .max_operands = (most), .sets = FLAGS_JSON | FLAGS_DAEMON, .run = (function)
+
+const struct command app_list_command = {
+    .name = "app list",
+    .summary = "list the applications",
+    LISTING,
+};
+
+const struct command app_rename_command = {
+    .name = "app rename",
+    .operands = "OLD NEW",
+    .summary = "rename an application",
+    CHANGE(2, 2, run_rename),
+};
+
+const struct command app_merge_command = {
+    .name = "app merge",
+    .operands = "FROM INTO",
+    .summary = "move one application's runs to another",
+    CHANGE(2, 2, run_rename),
+};
+
+const struct command machine_list_command = {
+    .name = "machine list",
+    .summary = "list the machines, with their aliases",
+    LISTING,
+};
+
+const struct command machine_alias_command = {
+    .name = "machine alias",
+    .operands = "NAME PATTERN...",
+    .summary = "file the runs of other names, such as a cluster's nodes, under a machine",
+    .description = "In a pattern, * and ? are wildcards. It applies to stored runs and to those that arrive "
+                   "later; each keeps the name that it came with as env.reported_machine.",
+    .examples = "machine alias romeo 'romeo-c*' romeo-login1",
+    CHANGE(2, ANY_NUMBER, run_alias),
+};
+
+const struct command machine_unalias_command = {
+    .name = "machine unalias",
+    .operands = "NAME PATTERN...",
+    .summary = "remove aliases; runs that were moved stay",
+    CHANGE(2, ANY_NUMBER, run_alias),
+};
+
+const struct command machine_rename_command = {
+    .name = "machine rename",
+    .operands = "OLD NEW",
+    .summary = "rename a machine",
+    CHANGE(2, 2, run_rename),
+};
+
+const struct command machine_merge_command = {
+    .name = "machine merge",
+    .operands = "FROM INTO",
+    .summary = "move one machine's runs to another",
+    CHANGE(2, 2, run_rename),
+};
+
+const struct command machine_describe_command = {
+    .name = "machine describe",
+    .operands = "NAME TEXT",
+    .summary = "say what a machine is",
+    .examples = "machine describe romeo '2 x EPYC 9654 a node, InfiniBand NDR'",
+    CHANGE(2, 2, run_describe),
+};
+
+const struct command metric_list_command = {
+    .name = "metric list",
+    .summary = "list the metrics, stored and defined",
+    LISTING,
+};
+
+const struct command metric_define_command = {
+    .name = "metric define",
+    .operands = "NAME FORMULA",
+    .summary = "define a metric by a formula over others",
+    .description =
+        "The formula is arithmetic as in a filter. The metric then works wherever a stored one does, "
+        "for old runs too. Defining a name again replaces its formula.",
+    .examples = "metric define l2_miss_rate 'PAPI_L2_TCM / PAPI_L2_TCA' --better lower",
+    .flags = (const struct flag[]){{"unit", "UNIT", "the unit of its values"},
+                                   {"better", "lower|higher", "which way is an improvement"},
+                                   {"description", "TEXT", "what it means, in plain words"},
+                                   {NULL}},
+    CHANGE(2, 2, run_define),
+};
+
+const struct command metric_remove_command = {
+    .name = "metric remove",
+    .operands = "NAME",
+    .summary = "forget a defined metric",
+    CHANGE(1, 1, run_remove),
+};

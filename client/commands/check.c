@@ -1,0 +1,117 @@
+#include <stdio.h>
+
+#include "client/commands/asking.h"
+#include "client/commands/commands.h"
+#include "client/inputs.h"
+#include "client/output/data.h"
+#include "client/output/report.h"
+#include "client/views/views.h"
+#include "common/text.h"
+
+struct gate {
+    const struct arguments *arguments;
+    struct connection *connection;
+    size_t judged;
+    bool regression;
+};
+
+static int print_verdict(const struct gate *gate, json_t *answer, const struct run *run, struct error *error)
+{
+    if (argument_given(gate->arguments, "json"))
+        return print_json(answer, error);
+    report_progress_end();
+    if (gate->judged > 1)
+        putchar('\n');
+    if (argument_given(gate->arguments, "markdown")) {
+        struct buffer text = {0};
+        buffer_add(&text, member_word(answer, "markdown"));
+        int result = data_print_buffer(&text, error);
+        buffer_release(&text);
+        return result;
+    }
+    struct page page = page_for_stdout();
+    const json_t *judged = json_object_get(answer, "run");
+    const char *params = figure_fields(&page, json_object_get(judged, "params"));
+    page_footnote(&page,
+                  page_format(&page, "%s%s: %s on %s%s%s", run ? "New run" : "Run ",
+                              run ? "" : gate->arguments->operands[0], member_word(judged, "app"),
+                              member_word(judged, "machine"), params ? ", " : "", params ? params : ""));
+    page.needs_gap = false;
+    view_check(&page, answer, gate->arguments);
+    page_print(&page);
+    return 0;
+}
+
+/* Judges `run`, or with NULL the stored run that the operand names. */
+static int judge(struct gate *gate, const struct run *run, struct error *error)
+{
+    struct request request = request_to(run ? "POST" : NULL, "/check", NULL);
+    request_add_parameter(&request, "run", run ? NULL : gate->arguments->operands[0]);
+    request_add_flags(&request, gate->arguments, NAMES("baseline", "metric"));
+    if (request_add_fraction(&request, gate->arguments, "threshold", error) < 0)
+        return -1;
+    if (run)
+        request_set_run(&request, run);
+    json_t *answer = ask(gate->connection, &request, gate->arguments, error);
+    if (!answer)
+        return -1;
+    gate->judged++;
+    gate->regression |= member_true(answer, "regression");
+    /* A gate that passes whatever it is told is no gate. */
+    int result = json_is_boolean(json_object_get(answer, "regression"))
+                     ? print_verdict(gate, answer, run, error)
+                     : error_set(error, ERROR_SYSTEM, "the daemon's answer holds no verdict");
+    json_decref(answer);
+    return result;
+}
+
+static int judge_file_run(void *context, struct run *run, const char *where, struct error *error)
+{
+    int result = judge(context, run, error) < 0 ? error_prefix(error, "%s", where) : 0;
+    run_destroy(run);
+    return result;
+}
+
+static int run_check(const struct arguments *arguments, struct error *error)
+{
+    const char *baseline = argument_text(arguments, "baseline");
+    struct number threshold = NO_NUMBER;
+    if ((baseline && require_run_id(baseline, true, error) < 0) ||
+        argument_fraction(arguments, "threshold", &threshold, error) < 0)
+        return -1;
+    struct gate gate = {arguments, connection_open(arguments, PATIENCE_UPLOAD, error)};
+    if (!gate.connection)
+        return -1;
+    struct inputs inputs = {&gate, judge_file_run, .needs_names = true};
+    bool stored = arguments->operand_count == 1 && is_run_id(arguments->operands[0], false);
+    int result = stored ? judge(&gate, NULL, error) : inputs_read(&inputs, arguments, 0, error);
+    connection_close(gate.connection);
+    if (result < 0)
+        return -1;
+    return gate.regression ? STATUS_REGRESSION : inputs.failed ? STATUS_FAILED : STATUS_DONE;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "RUN|PATH...",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .summary = "judge a run against a baseline, and exit 3 on a regression",
+    .description =
+        "Takes a stored run's id, or files, whose runs are each judged without being stored. The "
+        "baseline is the configuration's runs since its last change point. With too little history "
+        "to tell, check says so and exits 0.",
+    .examples = "check 42\ncheck bench.json --app solver --machine ci --threshold 3% --markdown",
+    .flags =
+        (const struct flag[]){{"baseline", "ID,...", "judge against these runs"},
+                              {"metric", "NAME",
+                               "judge only this metric (default: all that have a direction)",
+                               .repeats = true},
+                              {"threshold", "PERCENT", "the smallest regression that fails (default: 2%)"},
+                              ALL_FLAG,
+                              MARKDOWN_FLAG,
+                              MERGE_FLAG,
+                              {NULL}},
+    .sets = FLAGS_DESCRIBE | FLAGS_READ | FLAGS_JSON | FLAGS_DAEMON,
+    .run = run_check,
+};

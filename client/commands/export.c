@@ -1,0 +1,174 @@
+#include <string.h>
+
+#include "client/commands/asking.h"
+#include "client/commands/commands.h"
+#include "client/export/export.h"
+#include "client/output/data.h"
+#include "common/json_reader.h"
+#include "common/run_json.h"
+#include "common/text.h"
+
+/* A study is held in memory, unlike the other exports. */
+enum { MAX_STUDY_RUNS = 10000 };
+
+struct writing {
+    const struct arguments *arguments;
+    int (*take)(struct writing *writing, json_t *document, struct error *error);
+    struct buffer line; /* the part of a document that has come so far */
+    struct buffer out;
+    size_t runs, stacks;
+    struct study study;
+};
+
+static int take_for_csv(struct writing *writing, json_t *document, struct error *error)
+{
+    if (writing->runs == 0)
+        export_csv_header(&writing->out);
+    export_csv_run(&writing->out, document);
+    return data_print_buffer(&writing->out, error);
+}
+
+static int take_for_folded(struct writing *writing, json_t *document, struct error *error)
+{
+    struct run *run = run_from_json(document, error);
+    if (!run)
+        return -1;
+    const char *metric = argument_text(writing->arguments, "metric");
+    const char *chosen = writing->arguments->operands[0];
+    bool alone = writing->arguments->operand_count == 1 && is_run_id(chosen, false);
+    const char *root = arena_format(&run->arena, "run %.0f", member_number(document, "id"));
+    writing->stacks += export_folded(&writing->out, run, metric ? metric : "time", alone ? NULL : root);
+    run_destroy(run);
+    return data_print_buffer(&writing->out, error);
+}
+
+static int take_for_study(struct writing *writing, json_t *document, struct error *error)
+{
+    struct runs *runs = &writing->study.runs;
+    if (text_equal(member_text(document, "status"), "failed"))
+        return 0;
+    if (runs->count == MAX_STUDY_RUNS)
+        return error_set(error, ERROR_TOO_LARGE, "a study takes %d runs at most; narrow the filter",
+                         MAX_STUDY_RUNS);
+    struct run *run = run_from_json(document, error);
+    if (!run)
+        return -1;
+    runs_add(runs, run);
+    if (!text_equal(run->app, runs->items[0]->app) || !text_equal(run->machine, runs->items[0]->machine))
+        return error_set(
+            error, ERROR_UNSUITABLE,
+            "a study is of one application on one machine; choose them with --app and --machine");
+    return 0;
+}
+
+static int take_piece(void *context, const char *bytes, size_t length, struct error *error)
+{
+    struct writing *writing = context;
+    for (const char *end; (end = memchr(bytes, '\n', length));) {
+        size_t taken = (size_t)(end - bytes) + 1;
+        buffer_append(&writing->line, bytes, taken);
+        json_t *document = json_reader_parse(buffer_text(&writing->line), writing->line.length, error);
+        int result = document ? writing->take(writing, document, error) : -1;
+        json_decref(document);
+        if (result < 0)
+            return -1;
+        buffer_truncate(&writing->line, 0);
+        writing->runs++;
+        bytes += taken;
+        length -= taken;
+    }
+    buffer_append(&writing->line, bytes, length);
+    return 0;
+}
+
+static int finish_export(struct writing *writing, struct error *error)
+{
+    if (writing->line.length > 0)
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the daemon's answer broke off, so the output is incomplete");
+    if (writing->take == take_for_folded && writing->stacks == 0)
+        return error_set(error, ERROR_UNSUITABLE, "%s",
+                         writing->runs ? "these runs have no regions with that metric" : "no runs match");
+    if (writing->take == take_for_csv && writing->runs == 0)
+        export_csv_header(&writing->out);
+    if (writing->take == take_for_study && export_extrap(&writing->out, &writing->study, error) < 0)
+        return -1;
+    return data_print_buffer(&writing->out, error);
+}
+
+static struct request export_request(const struct arguments *arguments)
+{
+    struct request request = request_to(NULL, "/export", NULL);
+    struct buffer ids = {0};
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        buffer_printf(&ids, "%s%s", i ? "," : "id in (", arguments->operands[i]);
+    if (ids.length > 0) {
+        buffer_add_char(&ids, ')');
+        request_add_parameter(&request, "where", ids.data);
+    }
+    request_add_filter(&request, arguments);
+    buffer_release(&ids);
+    return request;
+}
+
+static int export_runs(struct connection *connection, const struct arguments *arguments, struct error *error)
+{
+    const char *format = argument_text(arguments, "format");
+    struct request request = export_request(arguments);
+    if (!format || text_equal(format, "perfvault"))
+        return ask_and_print(connection, &request, arguments, error);
+    struct writing writing = {
+        .arguments = arguments,
+        .take = text_equal(format, "csv")      ? take_for_csv
+                : text_equal(format, "folded") ? take_for_folded
+                                               : take_for_study,
+        .study = {argument_text(arguments, "by"), argument_text(arguments, "metric")},
+    };
+    request.sink = take_piece;
+    request.sink_context = &writing;
+    int result = ask_for_stream(connection, &request, arguments, error);
+    if (result == 0)
+        result = finish_export(&writing, error);
+    buffer_release(&writing.line);
+    buffer_release(&writing.out);
+    runs_release(&writing.study.runs);
+    return result;
+}
+
+static int run_export(const struct arguments *arguments, struct error *error)
+{
+    const char *format = argument_text(arguments, "format");
+    if (argument_given(arguments, "by") && !text_equal(format, "extrap"))
+        return error_set(error, ERROR_USAGE, "--by goes with --format extrap");
+    if (argument_given(arguments, "metric") && !text_equal(format, "extrap") && !text_equal(format, "folded"))
+        return error_set(error, ERROR_USAGE, "--metric goes with --format extrap or folded");
+    if (arguments->operand_count > 0 && argument_given(arguments, "where"))
+        return error_set(error, ERROR_USAGE, "export takes either runs' ids or --where");
+    for (size_t i = 0; i < arguments->operand_count; i++) {
+        if (require_run_id(arguments->operands[i], true, error) < 0)
+            return -1;
+    }
+    return with_connection(export_runs, arguments, error);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "[RUN...]",
+    .max_operands = ANY_NUMBER,
+    .summary = "write runs out: whole documents, CSV, flame-graph stacks or an Extra-P study",
+    .description =
+        "Writes the runs that the ids or the filter choose, or else all. By default these are whole "
+        "run documents, one a line, which upload reads back.\n"
+        "csv has a row for each run, region and metric. folded has a line for each region's own time, "
+        "in nanoseconds. extrap is a scaling study in Extra-P's JSON lines.",
+    .examples = "export | gzip > archive.ndjson.gz\n"
+                "export 42 --format folded | flamegraph.pl > run42.svg\n"
+                "export --app solver --machine romeo --format extrap --by ranks > study.jsonl",
+    .flags =
+        (const struct flag[]){{"format", "perfvault|csv|folded|extrap", "what to write (default: perfvault)"},
+                              {"metric", "NAME", "for folded, in place of time; for extrap, in place of all"},
+                              {"by", "A,B", "for extrap: the params of the study (default: those that vary)"},
+                              {NULL}},
+    .sets = FLAGS_FILTER | FLAGS_DAEMON,
+    .run = run_export,
+};

@@ -1,0 +1,72 @@
+/* The commands that need no daemon. */
+#include "client/commands/commands.h"
+#include "client/inputs.h"
+#include "client/output/data.h"
+#include "client/output/page.h"
+#include "client/output/report.h"
+#include "common/run_json.h"
+
+static int print_run(void *context, struct run *run, const char *where, struct error *error)
+{
+    struct buffer *line = context;
+    buffer_truncate(line, 0);
+    run_write(run, line);
+    run_destroy(run);
+    if (line->overflowed)
+        return error_set(error, ERROR_TOO_LARGE, "%s: the run's document is larger than 1 GiB", where);
+    buffer_add_char(line, '\n');
+    return data_print(line->data, line->length, error);
+}
+
+static int run_parse_command(const struct arguments *arguments, struct error *error)
+{
+    struct buffer line = {0};
+    struct inputs inputs = {.context = &line, .take_run = print_run};
+    int result = inputs_read(&inputs, arguments, 0, error);
+    if (result == 0 && (inputs.skipped || (inputs.failed && inputs.runs))) {
+        buffer_truncate(&line, 0);
+        inputs_add_counts(&inputs, 0, &line);
+        report_note("%zu run%s read%s.", inputs.runs, plural(inputs.runs), buffer_text(&line));
+    }
+    buffer_release(&line);
+    return result < 0 ? -1 : inputs.failed ? STATUS_FAILED : STATUS_DONE;
+}
+
+const struct command parse_command = {
+    .name = "parse",
+    .operands = "PATH...",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .summary = "print the runs in files as run documents, one a line",
+    .description = "Reads files, directories or - (standard input) as upload does, but needs no daemon. An "
+                   "application or machine that a file does not name is left out.",
+    .examples = "parse perf-stat.txt --app solver --machine romeo",
+    .flags = (const struct flag[]){MERGE_FLAG, PREFER_NEW_FLAG, WHOLE_FLAG, VERBOSE_FLAG, {NULL}},
+    .sets = FLAGS_DESCRIBE | FLAGS_READ,
+    .run = run_parse_command,
+};
+
+static int run_formats(const struct arguments *arguments, struct error *error)
+{
+    (void)arguments;
+    (void)error;
+    struct page page = page_for_stdout();
+    struct table table = {.page = &page};
+    table_column(&table, (struct column){"format", COLUMN_TEXT});
+    table_column(&table, (struct column){"reads", COLUMN_WRAP});
+    const struct import_format *format = NULL;
+    for (size_t i = 0; (format = import_format_at(i)); i++) {
+        table_add(&table, format->name);
+        table_add(&table, format->description);
+    }
+    table_finish(&table);
+    page_print(&page);
+    return STATUS_DONE;
+}
+
+const struct command formats_command = {
+    .name = "formats",
+    .summary = "list the file formats that can be read",
+    .description = "A file's format is told from its content; --format names it where that fails.",
+    .run = run_formats,
+};

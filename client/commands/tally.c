@@ -1,0 +1,74 @@
+#include "client/commands/tally.h"
+
+#include <stdio.h>
+
+#include "client/output/figures.h"
+#include "client/output/report.h"
+#include "common/json_writer.h"
+#include "common/text.h"
+
+enum { MAX_RUNS_NAMED = 50 };
+
+static const char *const outcome_words[] = {
+    [OUTCOME_STORED] = "stored",
+    [OUTCOME_KNOWN] = "already there",
+    [OUTCOME_REPLACED] = "replaced",
+    [OUTCOME_DELETED] = "known but deleted (see `perfvault restore`)",
+};
+
+static void describe(struct buffer *line, const struct receipt *receipt)
+{
+    buffer_printf(line, "run %.0f %s: ", member_number(receipt->answer, "id"),
+                  outcome_words[receipt->outcome]);
+    if (receipt->label) {
+        text_add_printable(line, receipt->label);
+        buffer_add(line, ", from ");
+    }
+    text_add_printable(line, receipt->where);
+    buffer_add_char(line, '\n');
+}
+
+void tally_add(struct tally *tally, const struct receipt *receipt)
+{
+    struct buffer line = {0};
+    tally->counts[receipt->outcome]++;
+    if (tally->json && receipt->answer) {
+        buffer_add(&line, tally->printed++ ? "," : "{\"runs\":[");
+        writer_tree(&(struct json_writer){.out = &line}, receipt->answer);
+    } else if (!tally->json && receipt->outcome < COUNT_OF(outcome_words)) {
+        if (tally->every_run || tally->printed < MAX_RUNS_NAMED)
+            describe(&line, receipt);
+        else if (tally->printed == MAX_RUNS_NAMED)
+            buffer_add(&line, "... (--verbose names every run)\n");
+        tally->printed++;
+    }
+    if (line.length > 0) {
+        report_progress_end();
+        fputs(line.data, stdout);
+    }
+    buffer_release(&line);
+}
+
+size_t tally_failed(const struct tally *tally)
+{
+    return tally->counts[OUTCOME_DIFFERS] + tally->counts[OUTCOME_REFUSED];
+}
+
+void tally_finish(const struct tally *tally, const char *rest)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "%zu run%s stored", tally->counts[OUTCOME_STORED],
+                  plural(tally->counts[OUTCOME_STORED]));
+    for (size_t outcome = OUTCOME_KNOWN; outcome < COUNT_OF(outcome_words); outcome++) {
+        if (tally->counts[outcome])
+            buffer_printf(&line, ", %zu %s", tally->counts[outcome], outcome_words[outcome]);
+    }
+    report_progress_end();
+    if (tally->json) {
+        puts(tally->printed ? "]}" : "{\"runs\":[]}");
+        report_note("%s%s.", line.data, rest);
+    } else {
+        printf("%s%s.\n", line.data, rest);
+    }
+    buffer_release(&line);
+}

@@ -1,0 +1,127 @@
+#include "client/output/terminal.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "common/number.h"
+#include "common/text.h"
+
+enum { MIN_WIDTH = 40, DEFAULT_WIDTH = 80, LONGEST_CHARACTER_BYTES = 4 };
+
+size_t terminal_width(int descriptor)
+{
+    const char *columns = getenv("COLUMNS");
+    struct number wanted = number_parse(columns ? columns : "");
+    struct winsize size = {0};
+    size_t width = DEFAULT_WIDTH;
+    if (wanted.kind == NUMBER_INTEGER && wanted.integer > 0)
+        width = (size_t)wanted.integer;
+    else if (!isatty(descriptor))
+        return UNLIMITED_WIDTH;
+    else if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        width = size.ws_col;
+    return width < MIN_WIDTH ? MIN_WIDTH : width;
+}
+
+bool terminal_has_colour(int descriptor)
+{
+    const char *refused = getenv("NO_COLOR");
+    return isatty(descriptor) && !(refused && *refused) && !text_equal(getenv("TERM"), "dumb");
+}
+
+bool terminal_has_unicode(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *locale = getenv(variables[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+const char *terminal_style_code(enum style style)
+{
+    /* Cyan against red stays apart for the colour-blind, unlike green. */
+    static const char *const codes[] = {
+        [STYLE_PLAIN] = "\033[0m", [STYLE_HEADING] = "\033[1m", [STYLE_QUIET] = "\033[2m",
+        [STYLE_GOOD] = "\033[36m", [STYLE_BAD] = "\033[1;31m",  [STYLE_NOTICE] = "\033[33m",
+    };
+    return codes[style];
+}
+
+/* The process stays in the C locale, on which the parsers rely; only this lookup leaves it. */
+static size_t character_width(uint32_t character)
+{
+    static locale_t unicode;
+    if (character < 0x80)
+        return 1;
+    if (!unicode)
+        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!unicode)
+        return 1;
+    locale_t previous = uselocale(unicode);
+    int width = wcwidth((wchar_t)character);
+    uselocale(previous);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+static size_t next_character(const char *text, size_t *width)
+{
+    uint32_t character = 0;
+    size_t bytes = text_decode(text, strnlen(text, LONGEST_CHARACTER_BYTES), &character);
+    *width = bytes ? character_width(character) : 1;
+    return bytes ? bytes : 1;
+}
+
+size_t terminal_text_width(const char *text, size_t length)
+{
+    size_t total = 0;
+    for (size_t at = 0, width = 0; at < length; total += width)
+        at += next_character(text + at, &width);
+    return total;
+}
+
+size_t terminal_fit(const char *text, size_t width)
+{
+    size_t at = 0;
+    while (text[at]) {
+        size_t needed = 0;
+        size_t bytes = next_character(text + at, &needed);
+        if (needed > width)
+            break;
+        width -= needed;
+        at += bytes;
+    }
+    return at;
+}
+
+size_t terminal_fit_words(const char *text, size_t width)
+{
+    size_t length = terminal_fit(text, width);
+    if (text[length] == '\0')
+        return length;
+    for (size_t at = length; at > 0; at--) {
+        if (text[at] == ' ')
+            return at;
+    }
+    size_t ignored = 0;
+    return length ? length : next_character(text, &ignored);
+}
+
+void terminal_add_wrapped(struct buffer *out, const char *text, size_t indent, size_t width)
+{
+    for (;;) {
+        size_t length = terminal_fit_words(text, width > indent ? width - indent : 1);
+        buffer_append(out, text, length);
+        buffer_add_char(out, '\n');
+        text += length + strspn(text + length, " ");
+        if (!*text)
+            return;
+        buffer_printf(out, "%*s", (int)indent, "");
+    }
+}

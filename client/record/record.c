@@ -1,0 +1,187 @@
+#include "client/record/record.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "client/record/child.h"
+#include "client/record/counters.h"
+#include "client/record/gpu.h"
+#include "client/record/harvest.h"
+#include "client/record/rapl.h"
+#include "client/record/system.h"
+#include "common/run_json.h"
+#include "common/text.h"
+#include "common/timestamp.h"
+
+static int64_t microseconds(struct timeval time)
+{
+    return time.tv_sec * MICROSECONDS_PER_SECOND + time.tv_usec;
+}
+
+static void set_time(struct run *run, const char *name, int64_t time_us)
+{
+    run_set_metric(run, &run->metrics, name, number_shift(number_integer(time_us), -6), "s");
+}
+
+static void store_usage(const struct child *child, enum basis basis, struct run *run)
+{
+    const struct rusage *usage = &child->usage;
+    run->has_started = true;
+    run->started_us = child->started_us;
+    set_time(run, "runtime", child->ended_us - child->began_us);
+    set_time(run, "cpu_time", microseconds(usage->ru_utime) + microseconds(usage->ru_stime));
+    set_time(run, "user_time", microseconds(usage->ru_utime));
+    set_time(run, "system_time", microseconds(usage->ru_stime));
+    if (usage->ru_maxrss > 0)
+        run_set_metric(run, &run->metrics, "max_rss", number_integer((int64_t)usage->ru_maxrss * 1024), "B");
+    run_set_metric(run, &run->metrics, "page-faults", number_integer(usage->ru_minflt + usage->ru_majflt),
+                   NULL)
+        ->basis = basis;
+    run_set_metric(run, &run->metrics, "context-switches", number_integer(usage->ru_nvcsw + usage->ru_nivcsw),
+                   NULL)
+        ->basis = basis;
+}
+
+/* Merges into a copy, so that a fault in PAPI's files cannot cost record's own measurements. */
+static struct run *with_papi_output(struct run *run, const struct papi_output *watched)
+{
+    struct run *output = papi_output_collect(watched, run);
+    struct run *merged = NULL;
+    struct buffer text = {0};
+    struct error error = {0};
+    if (!output)
+        return run;
+    run_write(run, &text);
+    merged = run_parse(buffer_text(&text), text.length, &error);
+    if (merged && papi_output_merge(output, merged, &error) == 0) {
+        run_destroy(run);
+        run = merged;
+    } else {
+        run_warn(run, "PAPI's output was left out: %s", error.message);
+        run_destroy(merged);
+    }
+    run_destroy(output);
+    buffer_release(&text);
+    return run;
+}
+
+static const char *events_to_count(const struct record_plan *plan, struct run *run)
+{
+    if (plan->events || !system_variable("PAPI_EVENTS"))
+        return plan->events;
+    run_warn(
+        run,
+        "the hardware counters were left to the command, since PAPI_EVENTS is set; --events overrides that");
+    return "none";
+}
+
+/* Runs the command once. */
+static struct recording measure_once(const struct record_plan *plan)
+{
+    struct run *run = run_create();
+    struct counters counters;
+    struct papi_output papi_output;
+    struct child child;
+    struct error ignored = {0};
+    counters_choose(&counters, plan->unmeasured ? "none" : events_to_count(plan, run), run);
+    papi_output_watch(&papi_output, run);
+    counters_before_fork(&counters, run);
+    int fault = child_prepare(&child, plan->command);
+    struct rapl *rapl = plan->unmeasured ? NULL : rapl_open(run);
+    if (!fault) {
+        counters_attach(&counters, child.pid, run);
+        rapl_sample(rapl, timestamp_monotonic_us());
+        fault = child_start(&child);
+    }
+    for (bool ended = fault != 0; !ended;) {
+        ended = child_wait(&child, timestamp_monotonic_us() + (int64_t)plan->interval_ms * 1000);
+        rapl_sample(rapl, timestamp_monotonic_us());
+    }
+    store_usage(&child, job_count_basis(plan->job), run);
+    counters_finish(&counters, job_count_basis(plan->job), run);
+    rapl_finish(rapl, job_energy_basis(plan->job), run);
+    if (fault) {
+        run_destroy(run);
+        return (struct recording){NULL, child_status_of_fault(fault), fault};
+    }
+    /* One rank cannot know when the others have written their files. */
+    if (run_finish(run, &ignored) == 0 && !plan->job->is_rank)
+        run = with_papi_output(run, &papi_output);
+    return (struct recording){run, child.status};
+}
+
+static void explain_scope(const struct job *job, struct run *run)
+{
+    if (!job_spans_nodes(job))
+        return;
+    run_warn(run,
+             "record sees the local node only: its counts are %s and its energy is per_node; "
+             "`perfvault record --help` says how to measure every rank",
+             basis_name(job_count_basis(job)));
+    if (text_equal(job->launcher, "srun") || text_equal(job->launcher, "aprun"))
+        run_warn(
+            run,
+            "%s has its tasks started by a daemon, so CPU time, memory and counts are the launcher's own; "
+            "put record after %s to measure a task",
+            job->launcher, job->launcher);
+}
+
+/* Returns how the last execution ended. A warm-up is kept only if it is the last, having failed. */
+static struct recording repeat(const struct record_plan *plan, struct runs *kept)
+{
+    struct recording last = {0};
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    for (int64_t i = 0; i < plan->warmups + plan->repeats; i++) {
+        if (i > 0 && input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        last = measure_once(plan);
+        if (!last.run)
+            break;
+        bool stopping = last.status != 0 || child_told_to_stop();
+        if (stopping && i < plan->warmups)
+            run_warn(last.run, "this is warm-up %" PRId64 ", after which the command was not run again",
+                     i + 1);
+        else if (stopping && i + 1 < plan->warmups + plan->repeats)
+            run_warn(last.run, "stopped after %" PRId64 " of %" PRId64 " repetitions", i + 1 - plan->warmups,
+                     plan->repeats);
+        if (i >= plan->warmups || stopping)
+            runs_add(kept, last.run);
+        else
+            run_destroy(last.run);
+        if (stopping)
+            break;
+    }
+    last.run = NULL;
+    return last;
+}
+
+struct recording record_measure(const struct record_plan *plan)
+{
+    struct runs repetitions = {0};
+    struct run *notes = run_create();
+    struct gpu_monitor gpu = {0};
+    if (!plan->unmeasured)
+        gpu_start(&gpu, plan->interval_ms, notes);
+    struct recording recording = repeat(plan, &repetitions);
+    struct run *trace = gpu_stop(&gpu, notes);
+    for (size_t i = 0; i < repetitions.count; i++)
+        gpu_add_to_run(trace, job_energy_basis(plan->job), repetitions.items[i]);
+    if (repetitions.count > 0 && !plan->unmeasured) {
+        repetitions_fold(&repetitions);
+        recording.run = repetitions.items[0];
+        repetitions.items[0] = NULL;
+        /* A command that is told to end and does so tidily has still not done its work. */
+        recording.run->failed = recording.status != 0 || child_told_to_stop();
+        if (recording.status == 0 && recording.run->failed)
+            run_warn(recording.run, "marked as failed, because a signal asked the job to end");
+        fields_set_number(&recording.run->env, &recording.run->arena, "exit_status",
+                          number_integer(recording.status));
+        for (size_t i = 0; i < notes->source.warnings.count; i++)
+            run_warn(recording.run, "%s", notes->source.warnings.items[i]);
+        explain_scope(plan->job, recording.run);
+    }
+    run_destroy(trace);
+    run_destroy(notes);
+    runs_release(&repetitions);
+    return recording;
+}

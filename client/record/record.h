@@ -1,0 +1,27 @@
+/* Measures a command. Whatever goes wrong with a measurement, the command runs: the value is then absent, and
+ * the run has a warning that says why. */
+#pragma once
+
+#include "client/record/job.h"
+
+struct record_plan {
+    char *const *command;
+    const struct job *job;
+    int64_t repeats, warmups;
+    const char *events; /* NULL for the usual ones */
+    int interval_ms;    /* between readings of power */
+    bool unmeasured;    /* only run it, as often as the rank that measures does */
+};
+
+struct recording {
+    struct run
+        *run;   /* the measurements, for the caller to describe, finish and destroy; NULL if there are none */
+    int status; /* the command's */
+    int start_fault; /* an errno value, if the command could not be started */
+};
+
+/* Call child_hold_signals first. */
+struct recording record_measure(const struct record_plan *plan);
+
+/* Makes the first run's values the medians of all the runs', with those as their samples. */
+void repetitions_fold(const struct runs *repetitions);

@@ -1,0 +1,46 @@
+#include "client/record/record.h"
+
+static const struct metrics *metrics_at(const struct run *run, const char *region_key)
+{
+    if (!region_key)
+        return &run->metrics;
+    const struct region *region = run_find_region(run, region_key);
+    return region ? &region->metrics : NULL;
+}
+
+static void fold_metric(const struct runs *repetitions, const char *region_key, struct metric *metric)
+{
+    struct run *first = repetitions->items[0];
+    struct numbers samples = {0};
+    for (size_t i = 0; i < repetitions->count; i++) {
+        const struct metrics *metrics = metrics_at(repetitions->items[i], region_key);
+        const struct metric *repeated = metrics ? metrics_find(metrics, metric->name) : NULL;
+        if (!repeated || !number_present(repeated->value))
+            continue;
+        numbers_append(&samples, &first->arena, repeated->value);
+        if (number_present(repeated->coverage) &&
+            (!number_present(metric->coverage) || number_compare(repeated->coverage, metric->coverage) < 0))
+            metric->coverage = repeated->coverage;
+    }
+    metric->samples = samples;
+    metric->value = numbers_median(&samples);
+}
+
+void repetitions_fold(const struct runs *repetitions)
+{
+    struct run *first = repetitions->items[0];
+    if (repetitions->count < 2)
+        return;
+    for (size_t i = 0; i < first->metrics.count; i++)
+        fold_metric(repetitions, NULL, first->metrics.items[i]);
+    for (size_t r = 0; r < first->region_count; r++) {
+        const struct region *region = first->regions[r];
+        for (size_t i = 0; i < region->metrics.count; i++)
+            fold_metric(repetitions, region->key, region->metrics.items[i]);
+    }
+    for (size_t i = 1; i < repetitions->count; i++) {
+        const struct texts *warnings = &repetitions->items[i]->source.warnings;
+        for (size_t w = 0; w < warnings->count; w++)
+            run_warn(first, "%s", warnings->items[w]);
+    }
+}

@@ -1,0 +1,245 @@
+#include "client/transport/endpoint.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "client/files.h"
+#include "client/output/figures.h"
+#include "common/json_writer.h"
+#include "common/local_daemon.h"
+#include "common/text.h"
+
+#define LOGINS_FILE "logins.json"
+
+enum { MAX_TOKEN_BYTES = 4096 };
+
+/* The file holds {"default": URL, "logins": {URL: {"token", "cacert"}}}. */
+static json_t *load_logins(struct error *error)
+{
+    struct error homeless = {0};
+    char *directory = user_directory("XDG_CONFIG_HOME", ".config", &homeless);
+    if (!directory)
+        return json_object();
+    char *path = memory_format("%s/" LOGINS_FILE, directory);
+    struct buffer text = {0};
+    struct stat status;
+    json_t *logins = NULL;
+    if (stat(path, &status) < 0)
+        logins = json_object();
+    else if (status.st_mode & (S_IRWXG | S_IRWXO))
+        error_format(error, ERROR_SYSTEM, "%s holds tokens, but has mode %03o; run chmod 600 on it", path,
+                     status.st_mode & 0777);
+    else if (buffer_read_file(&text, path, error) == 0) {
+        /* The parser's message could quote a token. */
+        logins = json_loadb(buffer_text(&text), text.length, 0, NULL);
+        if (!json_is_object(logins)) {
+            json_decref(logins);
+            logins = NULL;
+            error_format(error, ERROR_INVALID, "%s is damaged; remove it and log in again", path);
+        }
+    }
+    buffer_release(&text);
+    free(path);
+    free(directory);
+    return logins;
+}
+
+/* Consumes `logins`. */
+static int store_logins(json_t *logins, struct error *error)
+{
+    struct buffer text = {0};
+    writer_tree(&(struct json_writer){.out = &text}, logins);
+    buffer_add_char(&text, '\n');
+    char *directory = user_directory("XDG_CONFIG_HOME", ".config", error);
+    int result =
+        directory ? file_write_whole(directory, LOGINS_FILE, text.data, text.length, 0600, error) : -1;
+    free(directory);
+    buffer_release(&text);
+    json_decref(logins);
+    return result;
+}
+
+int logins_save(const struct endpoint *endpoint, struct error *error)
+{
+    json_t *logins = load_logins(error);
+    if (!logins)
+        return -1;
+    if (!json_is_object(json_object_get(logins, "logins")))
+        json_object_set_new(logins, "logins", json_object());
+    char *cacert = endpoint->cacert ? realpath(endpoint->cacert, NULL) : NULL;
+    json_object_set_new(logins, "default", json_string(endpoint->url));
+    json_object_set_new(json_object_get(logins, "logins"), endpoint->url,
+                        json_pack("{s:s*, s:s*}", "token", endpoint->token, "cacert", cacert));
+    free(cacert);
+    return store_logins(logins, error);
+}
+
+int logins_forget(struct endpoint *endpoint, struct error *error)
+{
+    json_t *logins = load_logins(error);
+    if (!logins)
+        return -1;
+    const char *last = member_text(logins, "default");
+    if (!endpoint->url && last)
+        endpoint->url = memory_text(last);
+    if (!endpoint->url || json_object_del(json_object_get(logins, "logins"), endpoint->url) < 0) {
+        json_decref(logins);
+        return error_set(error, ERROR_NOT_FOUND, "no login is saved for %s",
+                         endpoint->url ? endpoint->url : "use by default");
+    }
+    if (text_equal(last, endpoint->url))
+        json_object_del(logins, "default");
+    return store_logins(logins, error);
+}
+
+static bool is_loopback(const char *host)
+{
+    struct in_addr address;
+    if (inet_pton(AF_INET, host, &address) == 1)
+        return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
+    return text_equal(host, "localhost") || text_equal(host, "[::1]");
+}
+
+/* NULL if the address lacks that part. */
+static char *url_part(CURLU *parsed, CURLUPart which, struct arena *arena)
+{
+    char *part = NULL;
+    curl_url_get(parsed, which, &part, CURLU_NO_DEFAULT_PORT);
+    char *copy = arena_text(arena, part);
+    curl_free(part);
+    return copy;
+}
+
+static int adopt_url(struct endpoint *endpoint, CURLU *parsed, struct arena *arena, struct error *error)
+{
+    const char *scheme = url_part(parsed, CURLUPART_SCHEME, arena);
+    const char *port = url_part(parsed, CURLUPART_PORT, arena);
+    char *host = url_part(parsed, CURLUPART_HOST, arena);
+    char *path = url_part(parsed, CURLUPART_PATH, arena);
+    if (!host || !path || (!text_equal(scheme, "http") && !text_equal(scheme, "https")))
+        return error_set(error, ERROR_USAGE, "the daemon's address must begin with http:// or https://");
+    if (url_part(parsed, CURLUPART_USER, arena))
+        return error_set(error, ERROR_USAGE,
+                         "the daemon's address takes no user name or password; use a token");
+    for (char *c = host; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    for (size_t length = strlen(path); length > 0 && path[length - 1] == '/';)
+        path[--length] = '\0';
+    if (text_ends_with(path, "/api/v1"))
+        path[strlen(path) - strlen("/api/v1")] = '\0';
+    free(endpoint->url);
+    endpoint->url = memory_format("%s://%s%s%s%s", scheme, host, port ? ":" : "", port ? port : "", path);
+    endpoint->encrypted = text_equal(scheme, "https");
+    endpoint->loopback = is_loopback(host);
+    return 0;
+}
+
+int endpoint_set_url(struct endpoint *endpoint, const char *url, struct error *error)
+{
+    struct arena arena = {0};
+    CURLU *parsed = curl_url();
+    int result = 0;
+    if (!parsed || curl_url_set(parsed, CURLUPART_URL, url, 0) != CURLUE_OK)
+        result = error_set(error, ERROR_USAGE, "\"%.*s\" is not an address such as https://HOST:PORT",
+                           (int)strcspn(url, "?#"), url);
+    else
+        result = adopt_url(endpoint, parsed, &arena, error);
+    curl_url_cleanup(parsed);
+    arena_release(&arena);
+    return result;
+}
+
+int endpoint_set_token(struct endpoint *endpoint, const char *token, const char *origin, struct error *error)
+{
+    static const char blanks[] = " \t\r\n";
+    token += strspn(token, blanks);
+    size_t length = 0;
+    while (isgraph((unsigned char)token[length]))
+        length++;
+    if (length == 0 || length > MAX_TOKEN_BYTES || token[length + strspn(token + length, blanks)] != '\0')
+        return error_set(error, ERROR_USAGE, "%s does not hold a token, which is one word of ASCII", origin);
+    free(endpoint->token);
+    endpoint->token = memory_format("%.*s", (int)length, token);
+    return 0;
+}
+
+static const char *setting(const struct arguments *arguments, const char *flag, const char *variable)
+{
+    const char *text = argument_text(arguments, flag);
+    const char *inherited = getenv(variable);
+    return text ? text : inherited && *inherited ? inherited : NULL;
+}
+
+static int take_given_token(struct endpoint *endpoint, const struct arguments *arguments, struct error *error)
+{
+    const char *file = argument_text(arguments, "token-file");
+    if (arguments_exclude(arguments, "token", "token-file", error) < 0)
+        return -1;
+    if (!file) {
+        const char *token = setting(arguments, "token", "PERFVAULT_TOKEN");
+        const char *origin = argument_given(arguments, "token") ? "--token" : "PERFVAULT_TOKEN";
+        return token ? endpoint_set_token(endpoint, token, origin, error) : 0;
+    }
+    struct buffer text = {.limit = 2 * MAX_TOKEN_BYTES};
+    int result = buffer_read_file(&text, file, error);
+    if (result == 0)
+        result = endpoint_set_token(endpoint, buffer_text(&text), file, error);
+    buffer_release(&text);
+    return result;
+}
+
+static int resolve(struct endpoint *endpoint, const struct arguments *arguments, const char *url,
+                   const json_t *logins, struct error *error)
+{
+    struct local_daemon own;
+    url = url ? url : setting(arguments, "url", "PERFVAULT_URL");
+    url = url ? url : member_text(logins, "default");
+    if (!url && !local_daemon_find(NULL, &own))
+        return error_set(
+            error, ERROR_UNAVAILABLE,
+            "no daemon is known: start perfvaultd, run `perfvault login URL`, or set PERFVAULT_URL");
+    if (endpoint_set_url(endpoint, url ? url : own.url, error) < 0 ||
+        take_given_token(endpoint, arguments, error) < 0)
+        return -1;
+    const json_t *saved = json_object_get(json_object_get(logins, "logins"), endpoint->url);
+    const char *cacert = setting(arguments, "cacert", "PERFVAULT_CACERT");
+    cacert = cacert ? cacert : member_text(saved, "cacert");
+    endpoint->cacert = cacert ? memory_text(cacert) : NULL;
+    if (endpoint->token)
+        return 0;
+    if (member_text(saved, "token"))
+        return endpoint_set_token(endpoint, member_text(saved, "token"), "the saved login", error);
+    if (!url || local_daemon_find(endpoint->url, &own)) {
+        endpoint->own_daemon = true;
+        return endpoint_set_token(endpoint, own.token, "the daemon's record", error);
+    }
+    return 0;
+}
+
+int endpoint_find(struct endpoint *endpoint, const struct arguments *arguments, const char *url,
+                  struct error *error)
+{
+    *endpoint = (struct endpoint){0};
+    json_t *logins = load_logins(error);
+    int result = logins ? resolve(endpoint, arguments, url, logins, error) : -1;
+    json_decref(logins);
+    return result;
+}
+
+bool endpoint_token_still_fits(const struct endpoint *endpoint)
+{
+    struct local_daemon own;
+    return !endpoint->own_daemon || local_daemon_find(endpoint->url, &own);
+}
+
+void endpoint_release(struct endpoint *endpoint)
+{
+    free(endpoint->url);
+    free(endpoint->token);
+    free(endpoint->cacert);
+    *endpoint = (struct endpoint){0};
+}

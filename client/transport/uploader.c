@@ -1,0 +1,218 @@
+#include "client/transport/uploader.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/output/figures.h"
+#include "common/text.h"
+
+/* Large enough that the daemon's commit is a small part of a batch, and small enough not to hold up others.
+ */
+enum { BATCH_DOCUMENTS = 2000, BATCH_BYTES = 4 << 20 };
+
+struct document {
+    size_t start, length; /* in the batch's body, where a newline follows */
+    const char *where, *label;
+};
+
+struct batch {
+    struct buffer body;
+    struct document documents[BATCH_DOCUMENTS];
+    size_t count;
+    struct arena arena;
+};
+
+struct uploader {
+    struct connection *connection;
+    bool replace;
+    receipt_handler *handler;
+    void *context;
+
+    struct batch batches[2];
+    struct batch *filling;
+    bool stopped; /* `failed`, as last seen by the caller's thread */
+
+    /* The sending thread's, from its start until it is joined. */
+    struct batch *sending;
+    bool failed;
+    struct error failure;
+
+    pthread_t thread;
+    bool thread_runs;
+};
+
+struct uploader *uploader_start(struct connection *connection, bool replace, receipt_handler *handler,
+                                void *context)
+{
+    struct uploader *uploader = memory_alloc(1, sizeof *uploader);
+    uploader->connection = connection;
+    uploader->replace = replace;
+    uploader->handler = handler;
+    uploader->context = context;
+    uploader->filling = &uploader->batches[0];
+    uploader->sending = &uploader->batches[1];
+    return uploader;
+}
+
+static void give_receipt(struct uploader *uploader, size_t position, struct receipt receipt)
+{
+    const struct document *document = &uploader->sending->documents[position];
+    receipt.where = document->where;
+    receipt.label = document->label;
+    receipt.text = buffer_text(&uploader->sending->body) + document->start;
+    receipt.length = document->length;
+    uploader->handler(uploader->context, &receipt);
+}
+
+static enum outcome outcome_of(const json_t *answer)
+{
+    return member_true(answer, "created")    ? OUTCOME_STORED
+           : member_true(answer, "replaced") ? OUTCOME_REPLACED
+           : member_true(answer, "differs")  ? OUTCOME_DIFFERS
+           : member_true(answer, "deleted")  ? OUTCOME_DELETED
+                                             : OUTCOME_KNOWN;
+}
+
+/* Spool files are removed on the strength of this, so a mere 200 is not enough. */
+static bool acknowledges(const json_t *runs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!json_is_integer(json_object_get(json_array_get(runs, i), "id")))
+            return false;
+    }
+    return json_array_size(runs) == count;
+}
+
+/* Gives the receipts if all went well. Otherwise *line is the document at fault, from 1, or 0. */
+static int post(struct uploader *uploader, size_t first, size_t end, size_t *line, struct error *error)
+{
+    const struct document *documents = uploader->sending->documents;
+    struct request request = request_to("POST", uploader->replace ? "/runs?replace=true" : "/runs", NULL);
+    request.content_type = "application/x-ndjson";
+    request.body = uploader->sending->body.data + documents[first].start;
+    request.body_length = documents[end - 1].start + documents[end - 1].length + 1 - documents[first].start;
+    json_t *answer = connection_ask(uploader->connection, &request, error);
+    json_t *runs = json_object_get(answer, "runs");
+    int result = answer ? 0 : -1;
+    if (answer && !acknowledges(runs, end - first))
+        result = error_set(error, ERROR_SYSTEM, "%s did not acknowledge the runs as perfvaultd does",
+                           connection_endpoint(uploader->connection)->url);
+    for (size_t i = first; result == 0 && i < end; i++) {
+        json_t *entry = json_array_get(runs, i - first);
+        give_receipt(uploader, i, (struct receipt){.outcome = outcome_of(entry), .answer = entry});
+    }
+    *line = request.line > 0 && (size_t)request.line <= end - first ? (size_t)request.line : 0;
+    json_decref(answer);
+    request_release(&request);
+    return result;
+}
+
+/* The daemon counts the lines of the batch, which mean nothing to the user. */
+static const char *without_line_number(const char *detail)
+{
+    if (!text_starts_with(detail, "line "))
+        return detail;
+    const char *rest = detail + strlen("line ");
+    rest += strspn(rest, "0123456789");
+    return text_starts_with(rest, ": ") ? rest + 2 : detail;
+}
+
+static void send_range(struct uploader *uploader, size_t first, size_t end);
+
+/* Halving keeps the work at n log n even if every document is bad. */
+static void send_halves(struct uploader *uploader, size_t first, size_t end)
+{
+    size_t middle = first + (end - first) / 2;
+    send_range(uploader, first, middle);
+    send_range(uploader, middle, end);
+}
+
+static void send_range(struct uploader *uploader, size_t first, size_t end)
+{
+    struct error error = {0};
+    size_t line = 0;
+    if (first == end || (!uploader->failed && post(uploader, first, end, &line, &error) == 0))
+        return;
+    bool document_at_fault = error.kind == ERROR_INVALID || error.kind == ERROR_TOO_LARGE;
+    if (line > 0 || (document_at_fault && end - first == 1)) {
+        size_t bad = line > 0 ? first + line - 1 : first;
+        send_range(uploader, first, bad);
+        give_receipt(
+            uploader, bad,
+            (struct receipt){.outcome = OUTCOME_REFUSED, .reason = without_line_number(error.message)});
+        send_halves(uploader, bad + 1, end);
+    } else if (document_at_fault) {
+        send_halves(uploader, first, end);
+    } else {
+        if (!uploader->failed)
+            uploader->failure = error;
+        uploader->failed = true;
+        for (size_t i = first; i < end; i++)
+            give_receipt(uploader, i, (struct receipt){.outcome = OUTCOME_UNDELIVERED});
+    }
+}
+
+static void *send_batch(void *context)
+{
+    struct uploader *uploader = context;
+    struct batch *batch = uploader->sending;
+    send_range(uploader, 0, batch->count);
+    batch->count = 0;
+    buffer_truncate(&batch->body, 0);
+    arena_release(&batch->arena);
+    return NULL;
+}
+
+/* Waits for the batch in flight, and puts the filled one in its place. */
+static void swap_batches(struct uploader *uploader)
+{
+    if (uploader->thread_runs)
+        pthread_join(uploader->thread, NULL);
+    uploader->thread_runs = false;
+    uploader->stopped = uploader->failed;
+    struct batch *full = uploader->filling;
+    uploader->filling = uploader->sending;
+    uploader->sending = full;
+}
+
+/* A tab is white space wherever a newline is, and is as wrong inside a string. */
+static void join_lines(char *text, size_t length)
+{
+    for (char *end = text + length; (text = memchr(text, '\n', (size_t)(end - text)));)
+        *text = '\t';
+}
+
+bool uploader_add(struct uploader *uploader, const char *text, size_t length, const char *where,
+                  const char *label)
+{
+    struct batch *batch = uploader->filling;
+    if (batch->count == BATCH_DOCUMENTS || (batch->count > 0 && batch->body.length + length > BATCH_BYTES)) {
+        swap_batches(uploader);
+        uploader->thread_runs = pthread_create(&uploader->thread, NULL, send_batch, uploader) == 0;
+        if (!uploader->thread_runs)
+            send_batch(uploader);
+        batch = uploader->filling;
+    }
+    size_t start = batch->body.length;
+    batch->body.limit = SIZE_MAX / 2; /* the readers have limits of their own, and the daemon names its */
+    buffer_append(&batch->body, text, length);
+    buffer_add_char(&batch->body, '\n');
+    join_lines(batch->body.data + start, length);
+    batch->documents[batch->count++] =
+        (struct document){start, length, arena_text(&batch->arena, where), arena_text(&batch->arena, label)};
+    return !uploader->stopped;
+}
+
+int uploader_finish(struct uploader *uploader, struct error *error)
+{
+    swap_batches(uploader);
+    send_batch(uploader);
+    int result = uploader->failed ? -1 : 0;
+    if (uploader->failed)
+        *error = uploader->failure;
+    for (size_t i = 0; i < COUNT_OF(uploader->batches); i++)
+        buffer_release(&uploader->batches[i].body);
+    free(uploader);
+    return result;
+}

@@ -1,0 +1,262 @@
+/* A comparison, and the CI gate's verdict: what changed, whether it is real, and where. */
+#include <math.h>
+#include <string.h>
+
+#include "client/output/report.h"
+#include "client/views/views.h"
+#include "common/text.h"
+
+enum {
+    USUAL_DIFFERENCES = 15,
+    SHORT_LIST = 30,     /* metrics; such a list is shown whole */
+    USUAL_UNDECIDED = 8, /* in each group of a longer list; changes are never left out */
+    USUAL_REGIONS = 15,
+    USUAL_UNPAIRED_NAMES = 12,
+};
+
+static void view_sides(struct page *page, const json_t *answer)
+{
+    struct table table = {.page = page};
+    table_column(&table, (struct column){"", COLUMN_TEXT});
+    table_column(&table, (struct column){"", COLUMN_WRAP});
+    for (int i = 0; i < 2; i++) {
+        const json_t *side = json_object_get(answer, i ? "b" : "a");
+        const char *started = figure_time(page, member_text(side, "started"));
+        table_add_styled(&table, i ? "B" : "A", STYLE_HEADING);
+        table_add(&table, page_format(page, "%s: %s on %s, %s%s", member_word(side, "label"),
+                                      member_word(side, "app"), member_word(side, "machine"),
+                                      started ? started : "no date", started ? " UTC" : ""));
+    }
+    table_finish(&table);
+}
+
+static void view_differences(struct page *page, const json_t *answer, const struct arguments *arguments)
+{
+    static const struct column columns[] = {{"", COLUMN_WRAP}, {"A", COLUMN_WRAP}, {"B", COLUMN_WRAP}};
+    const json_t *differences = json_object_get(answer, "differences");
+    size_t count = json_array_size(differences);
+    size_t limit = view_row_limit(arguments, count, USUAL_DIFFERENCES);
+    page_heading(page, count ? "What differs in the set-up" : "The set-up is the same.");
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < limit; i++) {
+        const json_t *difference = json_array_get(differences, i);
+        bool in_env = text_equal(member_text(difference, "kind"), "env");
+        table_add(&table, page_format(page, "%s%s", in_env ? "env." : "", member_word(difference, "name")));
+        for (int side = 0; side < 2; side++) {
+            const char *text = figure_field(page, json_object_get(difference, side ? "b" : "a"));
+            table_add(&table, text ? view_shortened(page, text, arguments) : "-");
+        }
+    }
+    table_finish(&table);
+    view_left_out(page, count - limit, "difference");
+}
+
+static struct table judged_table(struct page *page, const char *first, const char *a, const char *b)
+{
+    const struct column columns[] = {
+        {first, COLUMN_WRAP, .prominent = true},
+        {a, COLUMN_NUMBER},
+        {b, COLUMN_NUMBER},
+        {"", COLUMN_TEXT, .joined = true},
+        {"change", COLUMN_NUMBER},
+        {"95% interval", COLUMN_TEXT, .optional = true},
+        {"p", COLUMN_NUMBER, .optional = true},
+        {"verdict", COLUMN_TEXT},
+    };
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    return table;
+}
+
+static const char *spell_p(struct page *page, double p)
+{
+    return isnan(p) ? NULL : p < 0.001 ? "<0.001" : page_format(page, "%.3f", p);
+}
+
+static const char *unit_with_basis(struct page *page, const char *unit, const char *basis)
+{
+    if (!basis || !text_starts_with(basis, "per_"))
+        return unit;
+    return page_format(page, "%s/%s", unit ? unit : "", basis + strlen("per_"));
+}
+
+/* The cells of judged_table after the first. */
+static void add_judged(struct table *table, const json_t *judged, const char *unit)
+{
+    struct page *page = table->page;
+    struct scale scale =
+        figure_scale(unit, fmax(fabs(member_number(judged, "a")), fabs(member_number(judged, "b"))));
+    const char *a = figure_scaled(page, json_object_get(judged, "a"), scale);
+    const char *b = figure_scaled(page, json_object_get(judged, "b"), scale);
+    const char *change = figure_change(page, json_object_get(judged, "ratio"));
+    const char *status = member_text(judged, "status");
+    table_add(table, a ? a : "-");
+    table_add(table, b ? b : "-");
+    table_add(table, unit_with_basis(page, scale.unit, member_text(judged, "basis")));
+    table_add(table, change ? change : "-");
+    table_add(table, figure_change_range(page, json_object_get(judged, "ci")));
+    table_add(table, spell_p(page, member_number(judged, "p")));
+    if (text_equal(status, "appeared") || text_equal(status, "vanished"))
+        table_add_styled(table, status, STYLE_NOTICE);
+    else
+        table_add_verdict(table, judged);
+}
+
+static bool is_change(const json_t *judged)
+{
+    const char *verdict = member_text(judged, "verdict");
+    return !text_equal(verdict, "no_change") && !text_equal(verdict, "unknown");
+}
+
+/* Names each source of noise once, and what the less obvious verdicts mean. */
+static void view_legend(struct page *page, const json_t *rows, const json_t *threshold)
+{
+    json_t *sources = json_array();
+    json_t *seen = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *detail = member_text(row, "noise_detail");
+        json_object_set_new(seen, member_word(row, "reason"), json_true());
+        if (!detail || text_equal(member_text(row, "noise"), "none") || json_object_get(seen, detail))
+            continue;
+        json_object_set_new(seen, detail, json_true());
+        json_array_append_new(sources, json_string(detail));
+    }
+    if (json_array_size(sources) > 0)
+        page_footnote(page, page_format(page, "Noise from: %s. p is corrected for the number of tests.",
+                                        figure_joined(page, sources, "; ")));
+    if (json_object_get(seen, "below_threshold") && json_is_number(threshold))
+        page_footnote(page, page_format(page, "negligible: real, but under the threshold of %s.",
+                                        figure_percent(page, threshold)));
+    if (json_object_get(seen, "inconclusive"))
+        page_footnote(page,
+                      "inconclusive: the interval is too wide to tell; more repetitions would narrow it.");
+    if (json_object_get(seen, "no_noise"))
+        page_footnote(page, "unknown: there are no repetitions or earlier runs to measure noise from.");
+    json_decref(sources);
+    json_decref(seen);
+}
+
+static void view_compared_metrics(struct page *page, const json_t *answer, const struct arguments *arguments)
+{
+    static const char *const groups[] = {"time", "energy", "counters", "rates", "other"};
+    const json_t *metrics = json_object_get(answer, "metrics");
+    size_t count = json_array_size(metrics);
+    bool whole = view_row_limit(arguments, count, SHORT_LIST) == count;
+    size_t shown = 0;
+    struct table table = judged_table(page, "", "A", "B");
+    for (size_t g = 0; g < COUNT_OF(groups); g++) {
+        size_t shown_before = shown;
+        size_t undecided = 0;
+        for (size_t i = 0; i < count; i++) {
+            const json_t *metric = json_array_get(metrics, i);
+            const char *title = view_group_title(groups[g]);
+            if (!text_equal(view_group_title(member_text(metric, "group")), title) ||
+                (!whole && !is_change(metric) && ++undecided > USUAL_UNDECIDED))
+                continue;
+            if (shown++ == shown_before)
+                table_add_section(&table, title);
+            table_add(&table, page_format(page, "  %s", member_word(metric, "name")));
+            add_judged(&table, metric, member_text(metric, "unit"));
+        }
+    }
+    table_finish(&table);
+    view_left_out(page, count - shown, "metric");
+    view_legend(page, metrics, json_object_get(answer, "threshold"));
+}
+
+static void view_compared_regions(struct page *page, const json_t *answer, const struct arguments *arguments)
+{
+    const json_t *regions = json_object_get(answer, "regions");
+    const json_t *total = json_object_get(answer, "region_total");
+    size_t count = json_array_size(regions);
+    size_t limit = view_row_limit(arguments, count, USUAL_REGIONS);
+    size_t hidden_changes = 0;
+    if (count == 0)
+        return;
+    page_heading(page, page_format(page, "Regions, by their share of the difference in %s",
+                                   member_word(total, "metric")));
+    struct table table = judged_table(page, "region", "A", "B");
+    table_column(&table, (struct column){"share", COLUMN_NUMBER});
+    for (size_t i = 0; i < count; i++) {
+        const json_t *region = json_array_get(regions, i);
+        if (i >= limit) {
+            hidden_changes += is_change(region);
+            continue;
+        }
+        table_add(&table, view_region_name(page, json_object_get(region, "path")));
+        add_judged(&table, region, member_text(total, "unit"));
+        table_add(&table, figure_percent(page, json_object_get(region, "share")));
+    }
+    table_finish(&table);
+    view_left_out(page, count - limit, "region");
+    if (hidden_changes)
+        page_footnote(page, page_format(page, "%zu of those changed.", hidden_changes));
+    page_footnote(page, "A and B include a region's children; its share counts only its own part.");
+    if (json_array_size(json_object_get(answer, "metrics")) == 0)
+        view_legend(page, regions, json_object_get(answer, "threshold"));
+}
+
+static void view_unpaired(struct page *page, const json_t *unpaired, const struct arguments *arguments)
+{
+    static const char *const reasons[][2] = {
+        {"units", "In different units"},
+        {"basis", "Per rank or node on one side, with the layout unknown"},
+        {"only_a", "Only in A"},
+        {"only_b", "Only in B"},
+        {"unnamed", "Unnamed, so never paired"},
+    };
+    if (json_array_size(unpaired) > 0)
+        page_heading(page, "Not compared");
+    for (size_t r = 0; r < COUNT_OF(reasons); r++) {
+        struct buffer names = {0};
+        size_t count = 0;
+        size_t limit = view_row_limit(arguments, json_array_size(unpaired), USUAL_UNPAIRED_NAMES);
+        for (size_t i = 0; i < json_array_size(unpaired); i++) {
+            const json_t *metric = json_array_get(unpaired, i);
+            if (text_equal(member_text(metric, "reason"), reasons[r][0]) && count++ < limit)
+                buffer_printf(&names, "%s%s", names.length ? ", " : "", member_word(metric, "name"));
+        }
+        if (count > limit)
+            buffer_printf(&names, " and %zu more", count - limit);
+        if (count > 0)
+            page_bullet(page, page_format(page, "%s: %s", reasons[r][1], buffer_text(&names)));
+        buffer_release(&names);
+    }
+}
+
+void view_comparison(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    const json_t *findings = json_object_get(answer, "findings");
+    page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        page_bullet(page, json_string_value(json_array_get(findings, i)));
+    view_sides(page, answer);
+    view_warnings(page, json_object_get(answer, "warnings"));
+    view_differences(page, answer, arguments);
+    view_compared_metrics(page, answer, arguments);
+    view_compared_regions(page, answer, arguments);
+    view_unpaired(page, json_object_get(answer, "unpaired"), arguments);
+}
+
+void view_check(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    const json_t *metrics = json_object_get(answer, "metrics");
+    size_t count = json_array_size(metrics);
+    size_t limit = view_row_limit(arguments, count, SHORT_LIST);
+    page_paragraph(page, member_true(answer, "regression") ? STYLE_BAD : STYLE_HEADING,
+                   member_text(answer, "summary"));
+    struct table table = judged_table(page, "metric", "baseline", "this run");
+    for (size_t i = 0; i < limit; i++) {
+        const json_t *metric = json_array_get(metrics, i);
+        const char *region = view_region_name(page, json_object_get(metric, "region"));
+        table_add(&table, region ? page_format(page, "%s of %s", member_word(metric, "name"), region)
+                                 : member_word(metric, "name"));
+        add_judged(&table, metric, member_text(metric, "unit"));
+    }
+    table_finish(&table);
+    view_left_out(page, count - limit, "metric");
+    view_legend(page, metrics, json_object_get(answer, "threshold"));
+    view_warnings(page, json_object_get(answer, "warnings"));
+}

@@ -1,0 +1,134 @@
+#include "client/output/report.h"
+#include "client/views/views.h"
+
+enum { SPARKLINE_WIDTH = 72, USUAL_ENV_CHANGES = 5 };
+
+static const char *point_time(struct page *page, const json_t *point)
+{
+    const char *started = figure_time(page, member_text(point, "started"));
+    return started ? started : "no date";
+}
+
+static void view_segments(struct page *page, const json_t *series, struct scale scale)
+{
+    const struct column columns[] = {
+        {"from run", COLUMN_NUMBER}, {"started (UTC)"},
+        {"runs", COLUMN_NUMBER},     {view_header(page, "level", scale.unit), COLUMN_NUMBER},
+        {"change", COLUMN_NUMBER},   {""},
+    };
+    const json_t *segments = json_object_get(series, "segments");
+    const json_t *changes = json_object_get(series, "changes");
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < json_array_size(segments); i++) {
+        const json_t *segment = json_array_get(segments, i);
+        size_t first = (size_t)json_integer_value(json_object_get(segment, "first"));
+        const json_t *point = json_array_get(json_object_get(series, "points"), first);
+        const json_t *change = i > 0 ? json_array_get(changes, i - 1) : NULL;
+        table_add(&table, figure_field(page, json_object_get(point, "id")));
+        table_add(&table, point_time(page, point));
+        table_add(&table, page_format(page, "%.0f", member_number(segment, "last") - (double)first + 1));
+        table_add(&table, figure_scaled(page, json_object_get(segment, "level"), scale));
+        table_add(&table, figure_change(page, json_object_get(change, "ratio")));
+        table_add_verdict(&table, change);
+    }
+    table_finish(&table);
+}
+
+/* What else changed there, and the command that looks closer. */
+static void view_change(struct page *page, const json_t *change, const struct arguments *arguments)
+{
+    const json_t *env = json_object_get(change, "env");
+    const json_t *compare = json_object_get(change, "compare");
+    size_t limit = view_row_limit(arguments, json_array_size(env), USUAL_ENV_CHANGES);
+    struct buffer text = {0};
+    buffer_printf(&text, "At run %.0f", member_number(change, "id"));
+    for (size_t i = 0; i < limit; i++) {
+        const json_t *entry = json_array_get(env, i);
+        const char *a = view_shortened(page, figure_field(page, json_object_get(entry, "a")), arguments);
+        const char *b = view_shortened(page, figure_field(page, json_object_get(entry, "b")), arguments);
+        buffer_printf(&text, "%s %s went from %s to %s", i ? ";" : ",", member_word(entry, "name"),
+                      a ? a : "nothing", b ? b : "nothing");
+    }
+    if (limit == 0)
+        buffer_add(&text, ", nothing recorded in env changed");
+    if (limit < json_array_size(env))
+        buffer_printf(&text, "; and %zu more", json_array_size(env) - limit);
+    buffer_add_char(&text, '.');
+    page_bullet(page, buffer_text(&text));
+    page_command(page, page_format(page, "perfvault compare %s %s", member_word(compare, "a"),
+                                   member_word(compare, "b")));
+    buffer_release(&text);
+}
+
+static void view_every_point(struct page *page, const json_t *points, struct scale scale)
+{
+    const struct column columns[] = {{"run", COLUMN_NUMBER},
+                                     {"started (UTC)"},
+                                     {view_header(page, "value", scale.unit), COLUMN_NUMBER},
+                                     {""}};
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *point = json_array_get(points, i);
+        table_add(&table, figure_field(page, json_object_get(point, "id")));
+        table_add(&table, point_time(page, point));
+        table_add(&table, figure_scaled(page, json_object_get(point, "value"), scale));
+        table_add_styled(&table, member_true(point, "outlier") ? "outlier" : NULL, STYLE_NOTICE);
+    }
+    table_finish(&table);
+}
+
+static void view_timeline(struct page *page, const json_t *series, const char *unit,
+                          const struct arguments *arguments)
+{
+    const json_t *points = json_object_get(series, "points");
+    const json_t *changes = json_object_get(series, "changes");
+    const char *noise = figure_percent(page, json_object_get(series, "noise"));
+    struct scale scale = figure_compact_scale(unit, member_number(json_array_get(points, 0), "value"));
+    json_t *values = json_array();
+    size_t outliers = 0;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *point = json_array_get(points, i);
+        outliers += member_true(point, "outlier");
+        json_array_append(values,
+                          member_true(point, "outlier") ? json_null() : json_object_get(point, "value"));
+    }
+    page_heading(page, member_word(series, "label"));
+    page_footnote(page, page_format(page, "%zu run%s, %zu outlier%s, noise %s", json_array_size(points),
+                                    plural(json_array_size(points)), outliers, plural(outliers),
+                                    noise ? noise : "unknown"));
+    page_footnote(
+        page, figure_sparkline(page, values, page->width < SPARKLINE_WIDTH ? page->width : SPARKLINE_WIDTH));
+    json_decref(values);
+    page->needs_gap = false;
+    view_segments(page, series, scale);
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        view_change(page, json_array_get(changes, i), arguments);
+    if (argument_given(arguments, "all"))
+        view_every_point(page, points, scale);
+}
+
+void view_history(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    const json_t *all = json_object_get(answer, "series");
+    page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
+    for (size_t i = 0; i < json_array_size(all); i++)
+        view_timeline(page, json_array_get(all, i), member_text(answer, "unit"), arguments);
+    if (member_true(answer, "truncated"))
+        page_paragraph(page, STYLE_QUIET, "More configurations match: raise --limit, or narrow the filter.");
+    view_warnings(page, json_object_get(answer, "warnings"));
+}
+
+void view_changes(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    const json_t *changes = json_object_get(answer, "changes");
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        const json_t *change = json_array_get(changes, i);
+        page_heading(page, member_word(change, "label"));
+        page_paragraph(page, STYLE_PLAIN, member_text(change, "summary"));
+        view_change(page, change, arguments);
+    }
+    if (json_array_size(changes) == 0)
+        page_paragraph(page, STYLE_PLAIN, "No recent changes were found.");
+}

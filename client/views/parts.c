@@ -1,0 +1,93 @@
+#include <string.h>
+
+#include "client/output/report.h"
+#include "client/views/views.h"
+#include "common/text.h"
+
+enum { MAX_PATH_SHOWN = 3, USUAL_VALUE_WIDTH = 160 };
+
+void view_warnings(struct page *page, const json_t *warnings)
+{
+    if (json_array_size(warnings) > 0)
+        page_heading(page, "Warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        page_bullet(page, json_string_value(json_array_get(warnings, i)));
+}
+
+void view_left_out(struct page *page, size_t count, const char *noun)
+{
+    if (count > 0)
+        page_footnote(page, page_format(page, "... and %zu more %s%s; --all shows everything", count, noun,
+                                        text_ends_with(noun, "s") ? "" : plural(count)));
+}
+
+const char *view_group_title(const char *group)
+{
+    return text_equal(group, "time")       ? "Time"
+           : text_equal(group, "energy")   ? "Power and energy"
+           : text_equal(group, "counters") ? "Counters"
+           : text_equal(group, "rates")    ? "Rates"
+                                           : "Other";
+}
+
+void table_add_verdict(struct table *table, const json_t *judged)
+{
+    const char *verdict = member_text(judged, "verdict");
+    const char *reason = member_text(judged, "reason");
+    if (text_equal(verdict, "no_change"))
+        table_add_styled(table, text_equal(reason, "below_threshold") ? "negligible" : "no change",
+                         STYLE_QUIET);
+    else if (text_equal(verdict, "unknown"))
+        table_add_styled(table, text_equal(reason, "inconclusive") ? "inconclusive" : "unknown", STYLE_QUIET);
+    else
+        table_add_styled(table, verdict,
+                         text_equal(verdict, "worse")    ? STYLE_BAD
+                         : text_equal(verdict, "better") ? STYLE_GOOD
+                                                         : STYLE_NOTICE);
+}
+
+const char *view_region_name(struct page *page, const json_t *path)
+{
+    size_t depth = json_array_size(path);
+    if (depth <= MAX_PATH_SHOWN)
+        return json_is_string(path) ? json_string_value(path) : figure_joined(page, path, " > ");
+    json_t *ends =
+        json_pack("[s, O, O]", "...", json_array_get(path, depth - 2), json_array_get(path, depth - 1));
+    const char *name = figure_joined(page, ends, " > ");
+    json_decref(ends);
+    return name;
+}
+
+const char *view_header(struct page *page, const char *name, const char *unit)
+{
+    return unit && !strstr(name, page_format(page, "[%s]", unit)) ? page_format(page, "%s [%s]", name, unit)
+                                                                  : name;
+}
+
+size_t view_row_limit(const struct arguments *arguments, size_t count, size_t usual)
+{
+    return argument_given(arguments, "all") || count < usual ? count : usual;
+}
+
+const char *view_shortened(struct page *page, const char *text, const struct arguments *arguments)
+{
+    if (!text || argument_given(arguments, "all"))
+        return text;
+    size_t length = terminal_fit(text, USUAL_VALUE_WIDTH);
+    size_t first_line = strcspn(text, "\n");
+    length = first_line < length ? first_line : length;
+    return text[length] ? page_format(page, "%.*s...", (int)length, text) : text;
+}
+
+void view_find_extremes(const json_t *values, const json_t **low, const json_t **high)
+{
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const json_t *value = json_array_get(values, i);
+        if (!json_is_number(value))
+            continue;
+        if (!*low || json_number_value(value) < json_number_value(*low))
+            *low = value;
+        if (!*high || json_number_value(value) > json_number_value(*high))
+            *high = value;
+    }
+}

@@ -1,0 +1,251 @@
+/* Listings: runs, and runs grouped by configuration. */
+#include <math.h>
+#include <string.h>
+
+#include "client/views/views.h"
+#include "common/text.h"
+
+enum { MAX_LISTED_COLUMNS = 64, MAX_HEADLINES = 5, MAX_IDS_SHOWN = 5 };
+
+struct listed {
+    const char *holder; /* "metrics", "params" or "env" */
+    const char *name;
+    bool asked_for;
+    bool units_differ;
+    struct scale scale;
+};
+
+struct listing {
+    const json_t *runs;
+    struct listed columns[MAX_LISTED_COLUMNS];
+    size_t count;
+};
+
+static json_t *listed_value(const json_t *run, const char *holder, const char *name)
+{
+    return json_object_get(json_object_get(run, holder), name);
+}
+
+static bool any_run_has(const json_t *runs, const char *holder, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        if (listed_value(json_array_get(runs, i), holder, name))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the listing has that column now. */
+static bool add_listed(struct listing *listing, const char *holder, const char *name, bool asked_for)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        if (text_equal(listing->columns[i].holder, holder) && text_equal(listing->columns[i].name, name))
+            return true;
+    }
+    if (listing->count == MAX_LISTED_COLUMNS || !any_run_has(listing->runs, holder, name))
+        return false;
+    listing->columns[listing->count++] = (struct listed){holder, name, asked_for};
+    return true;
+}
+
+/* Takes names as the API does: "a,params.b,`c,d`". */
+static void add_named(struct page *page, struct listing *listing, const char *names)
+{
+    static const char *const holders[] = {"params", "metrics", "env"};
+    while (*names) {
+        char *name = arena_alloc(&page->arena, strlen(names) + 1, 1);
+        size_t length = 0;
+        names += strspn(names, " ");
+        for (bool quoted = false; *names && (quoted || *names != ','); names++) {
+            if (*names == '`')
+                quoted = !quoted;
+            else
+                name[length++] = *names;
+        }
+        names += *names == ',';
+        bool found = false;
+        for (size_t i = 0; !found && i < COUNT_OF(holders); i++) {
+            size_t prefix = strlen(holders[i]);
+            if (text_starts_with(name, holders[i]) && name[prefix] == '.')
+                found = add_listed(listing, holders[i], name + prefix + 1, true);
+        }
+        if (!found && !add_listed(listing, "params", name, true))
+            add_listed(listing, "metrics", name, true);
+    }
+}
+
+static void add_headlines(struct listing *listing)
+{
+    static const char *const usual[] = {"runtime",   "energy_sys", "energy_cpu", "energy_gpu", "ipc",
+                                        "power_sys", "power_cpu",  "power_gpu",  "max_rss"};
+    for (size_t i = 0; i < COUNT_OF(usual) && listing->count < MAX_HEADLINES; i++)
+        add_listed(listing, "metrics", usual[i], false);
+    /* A run that has none of those gets a column for its first metric. */
+    for (size_t i = 0; i < json_array_size(listing->runs) && listing->count < MAX_HEADLINES; i++) {
+        json_t *metrics = json_object_get(json_array_get(listing->runs, i), "metrics");
+        bool shown = json_object_size(metrics) == 0;
+        for (size_t c = 0; !shown && c < listing->count; c++)
+            shown = json_object_get(metrics, listing->columns[c].name) != NULL;
+        if (!shown)
+            add_listed(listing, "metrics", json_object_iter_key(json_object_iter(metrics)), false);
+    }
+}
+
+static void choose_scale(const json_t *runs, struct listed *column)
+{
+    const char *unit = NULL;
+    double largest = 0;
+    bool seen = false;
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *metric = listed_value(json_array_get(runs, i), column->holder, column->name);
+        if (!metric)
+            continue;
+        column->units_differ |= seen && !text_equal(unit, member_text(metric, "unit"));
+        unit = member_text(metric, "unit");
+        largest = fmax(largest, fabs(member_number(metric, "value")));
+        seen = true;
+    }
+    column->scale = figure_compact_scale(column->units_differ ? NULL : unit, largest);
+}
+
+static const char *listed_cell(struct page *page, const json_t *run, const struct listed *column)
+{
+    const json_t *entry = listed_value(run, column->holder, column->name);
+    const json_t *value = json_object_get(entry, "value");
+    if (!entry)
+        return "-";
+    if (!text_equal(column->holder, "metrics"))
+        return figure_field(page, entry);
+    const char *text = column->units_differ ? figure_quantity(page, value, member_text(entry, "unit"))
+                                            : figure_scaled(page, value, column->scale);
+    const char *basis = member_text(entry, "basis");
+    bool partial = basis && text_starts_with(basis, "per_") && !text_equal(member_text(entry, "unit"), "W");
+    return text && partial ? page_format(page, "%s/%s", text, basis + strlen("per_")) : text;
+}
+
+static void add_run_row(struct table *table, const struct listing *listing, const json_t *run)
+{
+    struct page *page = table->page;
+    const char *started = figure_time(page, member_text(run, "started"));
+    json_t *params = json_copy(json_object_get(run, "params"));
+    for (size_t i = 0; i < listing->count; i++) {
+        if (text_equal(listing->columns[i].holder, "params"))
+            json_object_del(params, listing->columns[i].name);
+    }
+    table_add(table, figure_field(page, json_object_get(run, "id")));
+    table_add_styled(table, text_equal(member_text(run, "status"), "failed") ? "failed" : NULL, STYLE_BAD);
+    table_add_styled(table, started ? started : "no date", started ? STYLE_PLAIN : STYLE_QUIET);
+    table_add(table, member_text(run, "app"));
+    table_add(table, member_text(run, "machine"));
+    table_add(table, figure_fields(page, params));
+    for (size_t i = 0; i < listing->count; i++)
+        table_add(table, listed_cell(page, run, &listing->columns[i]));
+    table_add(table, figure_joined(page, json_object_get(run, "tags"), ","));
+    json_decref(params);
+}
+
+static void view_nothing_found(struct page *page, const struct arguments *arguments)
+{
+    bool filtered = argument_given(arguments, "app") || argument_given(arguments, "machine") ||
+                    argument_given(arguments, "where") || argument_given(arguments, "deleted");
+    page_paragraph(page, STYLE_PLAIN,
+                   filtered ? "No runs match. `perfvault app` and `perfvault machine` list the names in use."
+                            : "The archive is empty. `perfvault upload PATH` adds runs.");
+}
+
+void view_runs(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    struct listing listing = {json_object_get(answer, "runs")};
+    const char *sort = argument_text(arguments, "sort");
+    size_t position = 0;
+    if (json_array_size(listing.runs) == 0) {
+        view_nothing_found(page, arguments);
+        return;
+    }
+    for (const char *names; (names = argument_next(arguments, "columns", &position));)
+        add_named(page, &listing, names);
+    if (sort)
+        add_named(page, &listing, sort + (*sort == '-'));
+    bool chosen = argument_given(arguments, "columns");
+    if (!chosen)
+        add_headlines(&listing);
+
+    const struct column leading[] = {
+        {"id", COLUMN_NUMBER}, {"status", COLUMN_TEXT}, {"started (UTC)", COLUMN_TEXT, .optional = chosen},
+        {"app", COLUMN_CUT},   {"machine", COLUMN_CUT}, {"params", COLUMN_CUT, .optional = chosen},
+    };
+    struct table table = {.page = page};
+    table_columns(&table, leading, COUNT_OF(leading));
+    for (size_t i = 0; i < listing.count; i++) {
+        struct listed *column = &listing.columns[i];
+        choose_scale(listing.runs, column);
+        table_column(&table,
+                     (struct column){view_header(page, column->name, column->scale.unit),
+                                     text_equal(column->holder, "metrics") ? COLUMN_NUMBER : COLUMN_CUT,
+                                     .optional = !column->asked_for && i > 0});
+    }
+    table_column(&table, (struct column){"tags", COLUMN_CUT, .optional = true});
+    for (size_t i = 0; i < json_array_size(listing.runs); i++)
+        add_run_row(&table, &listing, json_array_get(listing.runs, i));
+    table_finish(&table);
+    if (member_text(answer, "next"))
+        page_footnote(page,
+                      "More runs match: raise --limit, or narrow the list with --app, --machine or --where.");
+}
+
+static const char *newest_ids(struct page *page, const json_t *ids)
+{
+    json_t *few = json_array();
+    for (size_t i = 0; i < json_array_size(ids) && i < MAX_IDS_SHOWN; i++)
+        json_array_append(few, json_array_get(ids, i));
+    if (json_array_size(ids) > MAX_IDS_SHOWN)
+        json_array_append_new(few, json_string("..."));
+    const char *text = figure_joined(page, few, ",");
+    json_decref(few);
+    return text;
+}
+
+void view_groups(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    static const struct column columns[] = {
+        {"app", COLUMN_CUT},
+        {"machine", COLUMN_CUT},
+        {"params", COLUMN_WRAP},
+        {"n", COLUMN_NUMBER},
+        {"median", COLUMN_NUMBER},
+        {"spread", COLUMN_NUMBER},
+        {"min", COLUMN_NUMBER, .optional = true},
+        {"max", COLUMN_NUMBER, .joined = true},
+        {"ids", COLUMN_TEXT, .optional = true},
+    };
+    const json_t *groups = json_object_get(answer, "groups");
+    double largest = 0;
+    if (json_array_size(groups) == 0) {
+        view_nothing_found(page, arguments);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        largest = fmax(largest, fabs(member_number(json_array_get(groups, i), "median")));
+    struct scale scale = figure_compact_scale(member_text(answer, "unit"), largest);
+    page_heading(page, page_format(page, "%s by configuration",
+                                   view_header(page, member_word(answer, "metric"), scale.unit)));
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const json_t *group = json_array_get(groups, i);
+        table_add(&table, member_text(group, "app"));
+        table_add(&table, member_text(group, "machine"));
+        table_add(&table, figure_fields(page, json_object_get(group, "params")));
+        table_add(&table, figure_plain(page, json_object_get(group, "n")));
+        table_add(&table, figure_scaled(page, json_object_get(group, "median"), scale));
+        table_add(&table, figure_percent(page, json_object_get(group, "spread")));
+        table_add(&table, figure_scaled(page, json_object_get(group, "min"), scale));
+        table_add(&table, figure_scaled(page, json_object_get(group, "max"), scale));
+        table_add(&table, newest_ids(page, json_object_get(group, "ids")));
+    }
+    table_finish(&table);
+    page_footnote(page, "n counts the runs that have the metric and did not fail; spread is their standard "
+                        "deviation over their mean.");
+    if (member_true(answer, "truncated"))
+        page_footnote(page, "More configurations match: raise --limit, or narrow the list.");
+}

@@ -1,0 +1,124 @@
+#include <math.h>
+
+#include "client/views/views.h"
+
+enum { USUAL_SERIES = 10, USUAL_REGIONS = 10 };
+
+/* One size, or a pair of them. */
+static const char *spell_size(struct page *page, const json_t *x)
+{
+    const char *text = json_is_array(x) ? figure_joined(page, x, ", ") : figure_field(page, x);
+    return text ? text : "?";
+}
+
+static void view_points(struct page *page, const json_t *answer, const json_t *points)
+{
+    double largest = 0;
+    bool has_energy = false;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        largest = fmax(largest, fabs(member_number(json_array_get(points, i), "value")));
+        has_energy |= !isnan(member_number(json_array_get(points, i), "energy"));
+    }
+    struct scale scale = figure_compact_scale(member_text(answer, "unit"), largest);
+    const char *by = figure_joined(page, json_object_get(answer, "by"), ", ");
+    const struct column columns[] = {
+        {by ? by : "", COLUMN_NUMBER},
+        {view_header(page, member_word(answer, "metric"), scale.unit), COLUMN_NUMBER},
+        {"speed-up", COLUMN_NUMBER},
+        {"efficiency", COLUMN_NUMBER},
+        {view_header(page, member_word(answer, "energy_metric"), "J"), COLUMN_NUMBER, .optional = true},
+        {"", COLUMN_TEXT, .joined = true},
+        {"n", COLUMN_NUMBER, .optional = true},
+        {"serial fraction", COLUMN_NUMBER, .optional = true},
+        {"by the law", COLUMN_NUMBER, .optional = true},
+    };
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *point = json_array_get(points, i);
+        table_add(&table, spell_size(page, json_object_get(point, "x")));
+        table_add(&table, figure_scaled(page, json_object_get(point, "value"), scale));
+        table_add(&table, figure_plain(page, json_object_get(point, "speedup")));
+        table_add(&table, figure_percent(page, json_object_get(point, "efficiency")));
+        table_add(&table, figure_plain(page, json_object_get(point, "energy")));
+        table_add(&table, member_true(point, "pareto") ? "*" : NULL);
+        table_add(&table, figure_plain(page, json_object_get(point, "n")));
+        table_add(&table, figure_percent(page, json_object_get(point, "serial_fraction")));
+        table_add(&table, figure_scaled(page, json_object_get(point, "fitted"), scale));
+    }
+    table_finish(&table);
+    if (has_energy)
+        page_footnote(page,
+                      "* on the Pareto front: no other configuration takes both less time and less energy.");
+}
+
+static void view_law(struct page *page, const json_t *answer, const json_t *series)
+{
+    const json_t *law = json_object_get(series, "law");
+    const json_t *predicted = json_object_get(series, "predicted");
+    const char *error = figure_percent(page, json_object_get(law, "cv_error"));
+    const char *serial = figure_percent(page, json_object_get(series, "serial_fraction"));
+    const char *limit = figure_plain(page, json_object_get(series, "speedup_limit"));
+    if (member_text(law, "text"))
+        page_bullet(page, page_format(page, "Law: %s = %s (cross-validated error %s)",
+                                      member_word(answer, "metric"), member_text(law, "text"),
+                                      error ? error : "unknown"));
+    if (serial)
+        page_bullet(page, page_format(page, "Amdahl: serial fraction %s%s%s", serial,
+                                      limit ? ", which limits the speed-up to " : "", limit ? limit : ""));
+    if (isnan(member_number(predicted, "value")))
+        return;
+    struct scale scale = figure_compact_scale(member_text(answer, "unit"), member_number(predicted, "value"));
+    const char *range = figure_range(page, json_object_get(predicted, "ci"), scale);
+    page_bullet(
+        page,
+        page_format(page, "Predicted at %s: %s (95%% interval %s)%s",
+                    spell_size(page, json_object_get(predicted, "x")),
+                    figure_quantity(page, json_object_get(predicted, "value"), member_text(answer, "unit")),
+                    range ? range : "unknown",
+                    member_true(predicted, "extrapolated") ? ", beyond the sizes measured" : ""));
+}
+
+static void view_losing_regions(struct page *page, const json_t *series, const struct arguments *arguments)
+{
+    static const struct column columns[] = {
+        {"regions that lose most", COLUMN_CUT, .prominent = true},
+        {"speed-up", COLUMN_NUMBER},
+        {"efficiency", COLUMN_NUMBER},
+        {"share of loss", COLUMN_NUMBER},
+        {"law", COLUMN_TEXT, .optional = true},
+    };
+    const json_t *regions = json_object_get(series, "regions");
+    size_t limit = view_row_limit(arguments, json_array_size(regions), USUAL_REGIONS);
+    struct table table = {.page = page};
+    table_columns(&table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < limit; i++) {
+        const json_t *region = json_array_get(regions, i);
+        const json_t *points = json_object_get(region, "points");
+        const json_t *last = json_array_get(points, json_array_size(points) - 1);
+        table_add(&table, view_region_name(page, json_object_get(region, "path")));
+        table_add(&table, figure_plain(page, json_object_get(last, "speedup")));
+        table_add(&table, figure_percent(page, json_object_get(region, "efficiency")));
+        table_add(&table, figure_percent(page, json_object_get(region, "lost_share")));
+        table_add(&table, member_text(region, "law"));
+    }
+    table_finish(&table);
+    view_left_out(page, json_array_size(regions) - limit, "region");
+}
+
+void view_scaling(struct page *page, json_t *answer, const struct arguments *arguments)
+{
+    const json_t *all = json_object_get(answer, "series");
+    size_t limit = view_row_limit(arguments, json_array_size(all), USUAL_SERIES);
+    page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
+    for (size_t i = 0; i < limit; i++) {
+        const json_t *series = json_array_get(all, i);
+        page_heading(page, page_format(page, "%s (%s scaling)", member_word(series, "label"),
+                                       member_word(answer, "mode")));
+        view_points(page, answer, json_object_get(series, "points"));
+        view_law(page, answer, series);
+        view_losing_regions(page, series, arguments);
+    }
+    view_left_out(page, json_array_size(all) - limit, "series");
+    view_warnings(page, json_object_get(answer, "warnings"));
+}

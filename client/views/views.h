@@ -1,0 +1,43 @@
+/* The daemon's answers, laid out for people. Views compute no statistic, and survive any shape of JSON. */
+#pragma once
+
+#include "client/cli/arguments.h"
+#include "client/output/figures.h"
+
+void view_runs(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_groups(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_run(struct page *page, json_t *run, const struct arguments *arguments);
+void view_comparison(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_check(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_scaling(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_model(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_history(struct page *page, json_t *answer, const struct arguments *arguments);
+void view_changes(struct page *page, json_t *answer, const struct arguments *arguments);
+
+/* Whether view_run lists each location, and so needs the per-location arrays. */
+bool view_lists_locations(const json_t *run, const struct arguments *arguments);
+
+/* Parts that several views use. */
+
+/* A metrics object of a run document, under the headings of the groups. */
+void view_metrics(struct page *page, json_t *metrics);
+void view_region_tree(struct page *page, json_t *run, const struct arguments *arguments);
+/* Every metric of the regions whose path holds `name`. */
+void view_region_details(struct page *page, json_t *run, const char *name);
+void view_warnings(struct page *page, const json_t *warnings);
+/* "... and N more; --all shows them", if `count` is not 0. */
+void view_left_out(struct page *page, size_t count, const char *noun);
+/* The heading for a metric's group. */
+const char *view_group_title(const char *group);
+/* A verdict in words, with a colour that repeats them. */
+void table_add_verdict(struct table *table, const json_t *judged);
+/* "main > solve"; of a deep path only the ends. */
+const char *view_region_name(struct page *page, const json_t *path);
+/* "NAME [UNIT]". */
+const char *view_header(struct page *page, const char *name, const char *unit);
+/* How many of `count` rows to show: all with --all, else `usual` at most. */
+size_t view_row_limit(const struct arguments *arguments, size_t count, size_t usual);
+/* The start of a long value, unless --all is given. Passes NULL through. */
+const char *view_shortened(struct page *page, const char *text, const struct arguments *arguments);
+/* The smallest and largest number in an array; both stay NULL if it has none. */
+void view_find_extremes(const json_t *values, const json_t **low, const json_t **high);
