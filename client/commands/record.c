@@ -82,9 +82,9 @@ static void deliver(const struct run *run, int status, const struct arguments *a
     struct page page = {0};
     struct buffer document = {0};
     struct error error = {0};
-    const struct metric *runtime = metrics_find(&run->metrics, "runtime");
-    struct delivery delivery = {arguments, page_format(&page, "%s on %s, %s s%s", run->app, run->machine,
-                                                       figure_number(&page, runtime->value, true),
+    json_t *seconds = number_to_json(metrics_find(&run->metrics, "runtime")->value);
+    struct delivery delivery = {arguments, page_format(&page, "%s on %s, %s%s", run->app, run->machine,
+                                                       figure_quantity(&page, seconds, "s"),
                                                        run->failed ? ", failed" : "")};
     run_write(run, &document);
     buffer_add_char(&document, '\n');
@@ -106,6 +106,7 @@ static void deliver(const struct run *run, int status, const struct arguments *a
     free(delivery.directory);
     free(delivery.path);
     buffer_release(&document);
+    json_decref(seconds);
     page_release(&page);
 }
 

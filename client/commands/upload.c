@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/commands/commands.h"
 #include "client/commands/tally.h"
@@ -153,7 +154,7 @@ static int preview_run(void *context, struct run *run, const char *where, struct
                                           : "no date");
         table_add(table, figure_fields(table->page, params));
         table_add(table, buffer_text(&holds));
-        table_add(table, where);
+        table_add(table, strrchr(where, '/') ? strrchr(where, '/') + 1 : where);
         json_decref(params);
         buffer_release(&holds);
     }

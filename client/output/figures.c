@@ -204,6 +204,7 @@ const char *figure_sparkline(struct page *page, const json_t *values, size_t wid
     size_t count = json_array_size(values);
     if (!page->unicode || count < 2)
         return NULL;
+    const size_t highest = COUNT_OF(blocks) - 1;
     width = count < width ? count : width;
     double *means = arena_alloc(&page->arena, width, sizeof *means);
     double low = INFINITY;
@@ -222,7 +223,7 @@ const char *figure_sparkline(struct page *page, const json_t *values, size_t wid
     struct buffer out = {0};
     for (size_t slot = 0; slot < width; slot++) {
         double height = high > low ? (means[slot] - low) / (high - low) : 0 * means[slot];
-        buffer_add(&out, isfinite(height) ? blocks[lround(height * (COUNT_OF(blocks) - 1))] : " ");
+        buffer_add(&out, isfinite(height) ? blocks[lround(height * (double)highest)] : " ");
     }
     return keep_text(page, &out);
 }

@@ -2,6 +2,7 @@
 
 It is both imported and loaded for its fixtures, hence PYTEST_DONT_REWRITE.
 """
+
 import gzip
 import json
 import os
@@ -37,10 +38,13 @@ class User:
         self.variables = {**inherited, "HOME": str(home), **variables}
 
     def start(self, *words, env=None, **options):
-        variables = {name: str(value) for name, value in {**self.variables, **(env or {})}.items()
-                     if value is not None}
+        variables = {
+            name: str(value) for name, value in {**self.variables, **(env or {})}.items() if value is not None
+        }
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.Popen([PERFVAULT, *map(str, words)], cwd=self.home, env=variables, text=True, **options)
+        return subprocess.Popen(
+            [PERFVAULT, *map(str, words)], cwd=self.home, env=variables, text=True, **options
+        )
 
     def run(self, *words, status=0, input=None, **options):
         with self.start(*words, **options) as process:
@@ -69,8 +73,13 @@ class User:
 
     def shell(self, script, **variables):
         path = f"{PERFVAULT.parent}:{self.variables['PATH']}"
-        return subprocess.run(["sh", "-c", script], cwd=self.home, capture_output=True, text=True,
-                              env={**self.variables, "PATH": path, **variables})
+        return subprocess.run(
+            ["sh", "-c", script],
+            cwd=self.home,
+            capture_output=True,
+            text=True,
+            env={**self.variables, "PATH": path, **variables},
+        )
 
     def write(self, name, text):
         path = self.home / name

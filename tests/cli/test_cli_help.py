@@ -1,4 +1,5 @@
 """Help, the manual page and completion agree with each other and with the documentation."""
+
 import re
 import shlex
 import shutil
@@ -35,23 +36,31 @@ def test_the_manual_has_every_command_and_flag(user):
 
 @pytest.mark.skipif(not shutil.which("groff"), reason="needs groff")
 def test_the_manual_is_sound_roff(user):
-    done = subprocess.run(["groff", "-man", "-ww", "-z", "-Tutf8"], input=user.run("help", "--man").stdout,
-                          text=True, capture_output=True)
+    done = subprocess.run(
+        ["groff", "-man", "-ww", "-z", "-Tutf8"],
+        input=user.run("help", "--man").stdout,
+        text=True,
+        capture_output=True,
+    )
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("typed, offered", [
-    ("comp", "compare completion"),
-    ("token re", "revoke"),
-    ("token create x --ro", "--role"),
-    ("token create x --role w", "write"),
-    ("upload --format mu", "mummi"),
-    ("export --format f", "folded"),
-    ("record -- ls --re", ""),
-])
+@pytest.mark.parametrize(
+    "typed, offered",
+    [
+        ("comp", "compare completion"),
+        ("token re", "revoke"),
+        ("token create x --ro", "--role"),
+        ("token create x --role w", "write"),
+        ("upload --format mu", "mummi"),
+        ("export --format f", "folded"),
+        ("record -- ls --re", ""),
+    ],
+)
 def test_completion(user, typed, offered):
     script = user.run("completion").stdout + (
-        'COMP_WORDS=(perfvault "$@"); COMP_CWORD=$#; _perfvault; echo "${COMPREPLY[*]}"')
+        'COMP_WORDS=(perfvault "$@"); COMP_CWORD=$#; _perfvault; echo "${COMPREPLY[*]}"'
+    )
     assert subprocess.check_output(["bash", "-c", script, "-", *typed.split()], text=True).strip() == offered
 
 

@@ -1,4 +1,5 @@
 """Where the client connects, what it sends there, and when it tries again. The servers are stubs."""
+
 import shutil
 import ssl
 import subprocess
@@ -27,8 +28,10 @@ def test_a_saved_token_goes_to_its_own_address_only(user):
         user.run("list", "--url", other.url + "/vault")
         user.run("list", "--url", home.url + "/another")
         assert [(each.path, each.headers["Authorization"]) for each in home.requests] == [
-            ("/vault/api/v1/session", "Bearer secret"), ("/vault/api/v1/runs", "Bearer secret"),
-            ("/another/api/v1/runs", None)]
+            ("/vault/api/v1/session", "Bearer secret"),
+            ("/vault/api/v1/runs", "Bearer secret"),
+            ("/another/api/v1/runs", None),
+        ]
         assert other.requests[0].headers["Authorization"] is None
     saved = user.home / ".config/perfvault/logins.json"
     assert saved.stat().st_mode & 0o777 == 0o600
@@ -53,14 +56,24 @@ def test_redirects_are_not_followed(user):
 
 def test_a_proxy_never_sees_loopback(user):
     with Stub() as proxy, Stub() as stub:
-        done = user.run("upload", "-", "--url", stub.url, "--token", "t", input=ONE, env={"http_proxy": proxy.url})
+        done = user.run(
+            "upload", "-", "--url", stub.url, "--token", "t", input=ONE, env={"http_proxy": proxy.url}
+        )
         assert (len(stub.requests), proxy.requests, done.stderr) == (1, [], "")
 
 
 def test_another_host_gets_gzip_and_a_warning(user):
     with Stub() as proxy:  # it stands in for the network, so the name is never looked up
-        done = user.run("upload", "-", "--url", "http://vault.invalid", "--token", "t", input=ONE * 200,
-                        env={"http_proxy": proxy.url})
+        done = user.run(
+            "upload",
+            "-",
+            "--url",
+            "http://vault.invalid",
+            "--token",
+            "t",
+            input=ONE * 200,
+            env={"http_proxy": proxy.url},
+        )
     assert "clear text" in done.stderr
     assert proxy.requests[0].headers["Content-Encoding"] == "gzip"
     assert proxy.requests[0].body.decode() == ONE * 200
@@ -68,9 +81,13 @@ def test_another_host_gets_gzip_and_a_warning(user):
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_a_certificate_must_be_trusted(user):
-    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test "
-                   "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem".split(),
-                   cwd=user.home, check=True, capture_output=True)
+    subprocess.run(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test "
+        "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem".split(),
+        cwd=user.home,
+        check=True,
+        capture_output=True,
+    )
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(user.home / "ca.pem", user.home / "key.pem")
     with Stub(session, tls) as stub:
@@ -101,21 +118,38 @@ def test_retries_end(user):
 
 def test_a_proxy_with_a_small_limit_gets_smaller_batches(user):
     with Stub(lambda request: (413, {}, "") if len(request.body) > 1000 else acknowledge(request)) as stub:
-        done = user.run("upload", "-", "--url", stub.url, status=1,
-                        input=ONE * 40 + lines(document(note="x" * 2000)) + ONE * 9)
+        done = user.run(
+            "upload",
+            "-",
+            "--url",
+            stub.url,
+            status=1,
+            input=ONE * 40 + lines(document(note="x" * 2000)) + ONE * 9,
+        )
     assert "49 runs stored, 1 failed" in done.stdout and ":41: " in done.stderr
 
 
 def test_documents_go_as_they_are_and_in_order(user):
     text = "".join(f'{{"app": "a", "machine": "m", "metrics": {{"n": {i}.50}}}}\n' for i in range(4500))
     with Stub() as stub:
-        assert "4500 runs stored" in user.run("upload", user.write("many.ndjson", text), "--url", stub.url).stdout
+        assert (
+            "4500 runs stored"
+            in user.run("upload", user.write("many.ndjson", text), "--url", stub.url).stdout
+        )
     assert len(stub.requests) == 3
     assert b"".join(request.body for request in stub.requests).decode() == text
 
 
-@pytest.mark.parametrize("answer", [(200, {}, {"hello": "guest"}), (200, {}, {"runs": [{}]}), (400, {}, "proxy"),
-                                    (403, {}, {"detail": "a read token"}), (507, {}, {"detail": "disk full"})])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (200, {}, {"hello": "guest"}),
+        (200, {}, {"runs": [{}]}),
+        (400, {}, "proxy"),
+        (403, {}, {"detail": "a read token"}),
+        (507, {}, {"detail": "disk full"}),
+    ],
+)
 def test_the_spool_keeps_what_was_not_acknowledged(user, answer):
     user.run("upload", "-", "--offline", input=ONE)
     with Stub(lambda _: answer) as stub:
