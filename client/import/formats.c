@@ -4,8 +4,10 @@
 
 /* In the order of detection: formats with a clear signature first, and anyone's table last. */
 static const struct importer *const IMPORTERS[] = {
-    &document_importer,
-    &mummi_importer,
+    &document_importer, &mummi_importer,     &maqao_importer,          &papi_importer,
+    &caliper_importer,  &tau_importer,       &clustercockpit_importer, &reframe_importer,
+    &gbench_importer,   &hyperfine_importer, &extrap_importer,         &likwid_importer,
+    &perf_importer,     &sacct_importer,     &power_importer,          &table_importer,
 };
 
 const struct import_format *import_format_at(size_t position)

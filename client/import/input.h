@@ -47,6 +47,7 @@ struct input {
     bool is_html;
     bool html_is_cut;
     bool is_binary;
+    bool was_named; /* the user asked for this very file, so it is worth reading on weak signs */
 
     json_t *json;               /* see input_require_json */
     struct lookup seen_records; /* from a record's digest to how often it has occurred */
@@ -78,6 +79,10 @@ void input_note(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Whether the line is the last one and has no end, so that its last cell may be a part of what was written.
  */
 bool input_may_be_cut(const struct input *input, size_t line_number);
+/* Says so, for a line that was read all the same. */
+void input_note_if_cut(struct input *input, size_t line_number);
+/* Whether any line starts so, after blanks and in any letter case. */
+bool input_has_line(const struct input *input, const char *prefix);
 
 /* A run whose source names the format, the file and, unless it is 0, the line. */
 NEVER_NULL struct run *input_new_run(struct input *input, const char *format, size_t line);

@@ -65,6 +65,7 @@ static void reject(struct input *input, bool named)
 
 static void read_content(struct input *input, bool named)
 {
+    input->was_named = named;
     const struct importer *importer = input->line_count > 0 ? importer_for_file(input) : NULL;
     if (!importer && named && input->options->format && input->line_count > 0)
         importer = importer_named(input->options->format);

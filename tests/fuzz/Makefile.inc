@@ -1,0 +1,19 @@
+FUZZ_TARGETS = tests/fuzz/targets.c tests/fuzz/targets.h
+FUZZ_DEFINES = $(AM_CPPFLAGS)
+LINK_FUZZ = libimport.a $(LINK_COMMON) $(CLIENT_LIBS)
+
+# Built only by scripts/fuzz, with Clang.
+EXTRA_PROGRAMS += fuzzer
+fuzzer_SOURCES = tests/fuzz/fuzzer.c $(FUZZ_TARGETS)
+fuzzer_CPPFLAGS = $(FUZZ_DEFINES)
+fuzzer_LDFLAGS = -fsanitize=fuzzer
+fuzzer_LDADD = $(LINK_FUZZ)
+
+if CMOCKA
+check_PROGRAMS += test_fuzz
+test_fuzz_SOURCES = tests/fuzz/replay.c $(FUZZ_TARGETS) $(TEST_SUPPORT)
+test_fuzz_CPPFLAGS = $(FUZZ_DEFINES) -DTESTS_DIRECTORY='"$(abs_top_srcdir)/tests"'
+test_fuzz_LDADD = $(LINK_FUZZ) $(CMOCKA_LIBS)
+endif
+
+EXTRA_DIST += scripts/fuzz tests/fuzz/corpus

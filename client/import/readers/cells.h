@@ -20,6 +20,8 @@ struct texts cells_split(struct arena *arena, const char *text, char separator);
 char cells_separator(const char *text);
 /* A line of dashes, bars and the like, or a Markdown fence. */
 bool cells_is_rule(const char *text);
+/* A number, with or without a unit, a duration or a date. */
+bool cell_is_value(const char *cell);
 /* Whether every cell is empty. */
 bool cells_are_blank(const struct texts *cells);
 /* Drops the empty cells at the end. */

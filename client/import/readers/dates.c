@@ -318,6 +318,21 @@ static bool from_number(struct input *input, struct run *run, struct number numb
     return true;
 }
 
+int date_check_order(struct input *input, size_t line, const char *text, enum date_order order)
+{
+    struct parts parts;
+    int64_t day_first;
+    int64_t month_first;
+    if (order != DATE_ORDER_UNKNOWN || !split_parts(text, &parts) || !order_matters(&parts) || parts.dotted ||
+        !clock_time(&parts, DATE_ORDER_DMY, &day_first) ||
+        !clock_time(&parts, DATE_ORDER_MDY, &month_first) || day_first == month_first)
+        return 0;
+    return input_fail(
+        input, line,
+        "in \"%s\" either the day or the month may come first; add --date-order dmy or --date-order mdy",
+        text);
+}
+
 int date_read(struct input *input, size_t line, const char *text, enum date_order order, struct run *run,
               int64_t *time_us)
 {
@@ -327,18 +342,13 @@ int date_read(struct input *input, size_t line, const char *text, enum date_orde
             return 0;
         return input_fail(input, line, "\"%.100s\" is not a date; write it as 2026-03-31 12:18:38", text);
     }
-    int64_t clock_s = 0;
-    if (order == DATE_ORDER_UNKNOWN && order_matters(&parts)) {
-        struct order_votes votes = {0};
-        date_vote(&votes, text);
+    if (date_check_order(input, line, text, order) < 0)
+        return -1;
+    struct order_votes votes = {0};
+    date_vote(&votes, text);
+    if (order == DATE_ORDER_UNKNOWN)
         order = votes.month_first ? DATE_ORDER_MDY : DATE_ORDER_DMY;
-        if (!votes.day_first && !votes.month_first && parts.numbers[0] != parts.numbers[1] &&
-            clock_time(&parts, order, &clock_s))
-            return input_fail(input, line,
-                              "in \"%s\" either the day or the month may come first; add --date-order dmy or "
-                              "--date-order mdy",
-                              text);
-    }
+    int64_t clock_s = 0;
     if (!clock_time(&parts, parts.month ? DATE_ORDER_DMY : order, &clock_s))
         return input_fail(input, line, "there is no such day as \"%s\"; correct it, or check --date-order",
                           text);

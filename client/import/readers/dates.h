@@ -15,6 +15,8 @@ struct order_votes {
 void date_vote(struct order_votes *votes, const char *text);
 /* The order of --date-order, else the only one that was seen. */
 enum date_order date_decide(const struct input *input, const struct order_votes *votes);
+/* Refuses a date that has two readings while the order is unknown. */
+int date_check_order(struct input *input, size_t line, const char *text, enum date_order order);
 
 /* Reads a date, a Unix time or a spreadsheet's day number. One without a zone is read in --timezone, else in
  * the client's zone, of which `run` is warned. */

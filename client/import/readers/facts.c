@@ -110,3 +110,14 @@ struct region *facts_region(struct run *run, const char *name)
 {
     return run_region(run, &name, 1);
 }
+
+void facts_settle_samples(struct metrics *metrics)
+{
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct metric *metric = metrics->items[i];
+        if (metric->samples.count == 1) {
+            metric->value = numbers_get(&metric->samples, 0);
+            metric->samples = (struct numbers){0};
+        }
+    }
+}

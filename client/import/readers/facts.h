@@ -28,3 +28,5 @@ NEVER_NULL struct metric *facts_event(struct run *run, struct metrics *metrics, 
 void facts_add_at(struct run *run, struct metric *metric, size_t location, struct number value);
 /* The region whose path is one name. */
 NEVER_NULL struct region *facts_region(struct run *run, const char *name);
+/* Makes a metric's only sample its value: one measurement says nothing of noise. */
+void facts_settle_samples(struct metrics *metrics);

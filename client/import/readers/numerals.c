@@ -250,6 +250,26 @@ const char *numeral_split_unit(struct arena *arena, const char *heading, const c
     return word_trim_slice(arena, name, (size_t)(open - name));
 }
 
+const char *numeral_split_suffix(struct arena *arena, const char *heading, const char **unit)
+{
+    const char *name = numeral_split_unit(arena, heading, unit);
+    size_t length = strlen(name);
+    while (length > 0 && !strchr("_ ./", name[length - 1]))
+        length--;
+    const char *suffix = name + length;
+    /* time_min is more often a minimum than minutes, and ops/s is no time. */
+    if (*unit || length < 2 || word_is_one_of(suffix, "min|h|b|") ||
+        (name[length - 1] == '/' && !word_after(name, "time")) || word_contains_one_of(name, "per_|per "))
+        return name;
+    const char *spelled = strcmp(suffix, "mw") == 0   ? "mW"
+                          : strcmp(suffix, "mj") == 0 ? "mJ"
+                                                      : numeral_unit(suffix);
+    if (!unit_base(spelled) && !text_ends_with(spelled, "Hz"))
+        return name;
+    *unit = spelled;
+    return word_trim_slice(arena, name, length - 1);
+}
+
 const char *numeral_unit(const char *unit)
 {
     /* In any letter case, since headers are sometimes put in capitals. Milli and mega differ by case alone,

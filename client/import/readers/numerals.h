@@ -39,5 +39,7 @@ struct number numeral_duration(const char *text);
 
 /* Splits "Time [s]" or "Energy (Wh)" into a name and a unit, which is NULL if there is none. */
 const char *numeral_split_unit(struct arena *arena, const char *heading, const char **unit);
+/* The same, also for "time_ms" and "Energy J". */
+const char *numeral_split_suffix(struct arena *arena, const char *heading, const char **unit);
 /* A unit in the spelling that the vocabulary knows: "seconds" gives "s" and "MBytes" "MB". */
 const char *numeral_unit(const char *unit);

@@ -16,7 +16,7 @@ struct candidate {
     size_t values; /* numbers and dates */
 };
 
-static bool is_value(const char *cell)
+bool cell_is_value(const char *cell)
 {
     struct numeral numeral;
     if (numeral_scan(cell, &numeral) && (!*numeral.rest || numeral_is_unit(numeral.rest)))
@@ -38,8 +38,10 @@ static size_t gather(struct input *input, struct arena *arena, char separator, s
         }
         for (size_t j = 0; j < row.cells.count; j++) {
             row.filled += *row.cells.items[j] != '\0';
-            row.values += is_value(row.cells.items[j]);
+            row.values += cell_is_value(row.cells.items[j]);
         }
+        if (separator == ' ' && (strstr(text, ", ") || strstr(text, "; ")))
+            row.values = 0;
         if (row.filled > 0)
             rows[count++] = row;
     }
@@ -54,7 +56,7 @@ static bool is_units_row(const struct texts *cells)
         bool bracketed = (*cell == '[' || *cell == '(') && strlen(cell) > 2;
         bool known = *cell && (unit_base(numeral_unit(cell)) || numeral_unit(cell) != cell || *cell == '%' ||
                                strchr(cell, '/'));
-        if (is_value(cell) || (*cell && !bracketed && !known && strlen(cell) > 6))
+        if (cell_is_value(cell) || (*cell && !bracketed && !known && strlen(cell) > 6))
             return false;
         any = any || known || bracketed;
     }
@@ -72,7 +74,7 @@ static size_t score_rows(const struct candidate *rows, size_t count, size_t firs
             continue;
         bool fits =
             rows[i].values > 0 && (exact ? rows[i].cells.count == width : rows[i].cells.count >= width);
-        if (judged++ == 0 && rows[i].values == 0)
+        if (judged++ == 0 && (exact ? !fits : rows[i].values == 0))
             return 0;
         fitting += fits;
         cells += fits ? width + (rows[i].values < width ? rows[i].values : width) : 0;
@@ -142,7 +144,7 @@ static bool find_single_column(struct input *input, struct sheet *sheet)
         cells_trim(&cells);
         if (cells.count == 0 || cells_is_rule(input->lines[i].text))
             continue;
-        if (cells.count == 1 && is_value(cells.items[0]))
+        if (cells.count == 1 && cell_is_value(cells.items[0]))
             values++;
         else if (values == 0 && !(header != SIZE_MAX && is_units_row(&cells)))
             header = cells.count == 1 && !strpbrk(cells.items[0], ",\t") ? i : SIZE_MAX;

@@ -1,0 +1,231 @@
+/* Extra-P's text and JSON lines. Each point is a run, call paths are regions, and repeated values are
+ * samples. */
+#include <string.h>
+
+#include "client/import/formats.h"
+#include "client/import/readers/facts.h"
+#include "client/import/readers/json.h"
+#include "client/import/readers/numerals.h"
+#include "client/import/readers/words.h"
+
+struct point {
+    struct run *run;
+    struct digest digest;
+};
+
+struct study {
+    struct input *input;
+    struct catalog keys;
+    struct point *points;
+    /* For the text form. */
+    struct texts parameters;
+    const char *region, *metric;
+    size_t next_point;
+    size_t last_data_line;
+};
+
+static bool is_json_lines(struct input *input)
+{
+    return json_mentions(input, "params") && json_mentions(input, "value") &&
+           !json_mentions(input, "metrics");
+}
+
+static bool detect(struct input *input)
+{
+    return (input_has_line(input, "PARAMETER ") && input_has_line(input, "POINTS")) || is_json_lines(input);
+}
+
+/* Consumes the run, which holds the point's params and is kept if the point is new. */
+static struct point *find_point(struct study *study, struct run *run)
+{
+    struct buffer key = {0};
+    size_t count = study->keys.names.count;
+    fields_add_key(&key, &run->params);
+    size_t position = catalog_position(&study->keys, &study->input->arena, buffer_text(&key));
+    if (position == count) {
+        study->points = arena_grow(&study->input->arena, study->points, count, sizeof *study->points);
+        study->points[position].run = run;
+        digest_add(&study->points[position].digest, buffer_text(&key));
+    } else {
+        run_destroy(run);
+    }
+    buffer_release(&key);
+    return &study->points[position];
+}
+
+/* Without a call path, or under Extra-P's own "<root>", a metric is the run's. */
+static struct metric *metric_of(struct study *study, struct run *run, const char *callpath, const char *name)
+{
+    name = name && *name ? name : "time";
+    if (!callpath || word_is_one_of(callpath, "<root>|"))
+        return facts_metric(run, &run->metrics, word_is(name, "time") ? "runtime" : name, name, NULL);
+    struct texts path = words_split_at(&study->input->arena, callpath, "->");
+    for (size_t i = 0; i < path.count; i++)
+        path.items[i] = *path.items[i] ? path.items[i] : "(unnamed)";
+    return facts_metric(run, &run_region(run, path.items, path.count)->metrics,
+                        word_is(name, "time") ? "time" : name, name, NULL);
+}
+
+static int read_json_line(struct study *study, const struct line *line, json_t *object)
+{
+    json_t *params = json_object_get(object, "params");
+    json_t *values = json_object_get(object, "value");
+    const char *name;
+    json_t *value;
+    if (json_object_size(params) == 0 || !values)
+        return input_fail(study->input, line->number, "the line needs \"params\" and a \"value\"");
+    struct run *run = input_new_run(study->input, "extrap", line->number);
+    json_object_foreach(params, name, value) json_set_field(run, &run->params, name, value);
+    struct point *point = find_point(study, run);
+    struct metric *metric =
+        metric_of(study, point->run, json_text_at(object, "callpath"), json_text_at(object, "metric"));
+    json_digest(&point->digest, object);
+    for (size_t i = 0; i < (json_is_array(values) ? json_array_size(values) : 1); i++) {
+        value = json_is_array(values) ? json_array_get(values, i) : values;
+        if (number_present(json_as_number(value)))
+            numbers_append(&metric->samples, &point->run->arena, json_as_number(value));
+        else if (!json_is_null(value))
+            return input_fail(study->input, line->number, "\"value\" must be a number or a list of numbers");
+    }
+    return 0;
+}
+
+static int read_json_lines(struct study *study)
+{
+    for (size_t i = 0; i < study->input->line_count; i++) {
+        const struct line *line = &study->input->lines[i];
+        if (!word_after(line->text, "{"))
+            continue;
+        json_t *object = json_parse_line(study->input, word_skip_blanks(line->text), line->number);
+        int status = object ? read_json_line(study, line, object) : -1;
+        json_decref(object);
+        if (status < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_number(struct study *study, const struct line *line, const char *what, const char *text,
+                       struct number *value)
+{
+    return numeral_read(study->input, line->number, what, text,
+                        strchr(text, ',') ? study->input->options->decimal_mark : '.', value, NULL);
+}
+
+/* POINTS (a b) (c d); the brackets may be left out. */
+static int read_points(struct study *study, const struct line *line, const char *text)
+{
+    char *bare = arena_text(&study->input->arena, text);
+    for (char *bracket = bare; (bracket = strpbrk(bracket, "()"));)
+        *bracket = ' ';
+    struct texts words = words_split(&study->input->arena, bare, ' ');
+    size_t dimensions = study->parameters.count;
+    if (dimensions == 0 || words.count % dimensions != 0)
+        return input_fail(study->input, line->number,
+                          "each point needs a value for each of the %zu parameters before it", dimensions);
+    for (size_t first = 0; first < words.count; first += dimensions) {
+        struct run *run = input_new_run(study->input, "extrap", line->number);
+        size_t known = study->keys.names.count;
+        int status = 0;
+        for (size_t i = 0; i < dimensions && status == 0; i++) {
+            struct number value;
+            status = read_number(study, line, study->parameters.items[i], words.items[first + i], &value);
+            fields_set_number(&run->params, &run->arena, study->parameters.items[i], value);
+        }
+        find_point(study, run);
+        if (status < 0)
+            return -1;
+        if (study->keys.names.count == known)
+            return input_fail(study->input, line->number, "the point (%s) is listed twice",
+                              words_join(&study->input->arena, &words, first, first + dimensions, " "));
+    }
+    return 0;
+}
+
+static int read_data(struct study *study, const struct line *line, const char *text)
+{
+    if (study->next_point >= study->keys.names.count)
+        return input_fail(study->input, line->number, "there are more DATA lines here than the %zu points",
+                          study->keys.names.count);
+    struct point *point = &study->points[study->next_point++];
+    struct metric *metric = metric_of(study, point->run, study->region, study->metric);
+    struct texts words = words_split(&study->input->arena, text, ' ');
+    digest_add(&point->digest, study->region ? study->region : "");
+    digest_add(&point->digest, study->metric ? study->metric : "");
+    digest_add(&point->digest, text);
+    for (size_t i = 0; i < words.count; i++) {
+        struct number value;
+        if (read_number(study, line, "DATA", words.items[i], &value) < 0)
+            return -1;
+        if (number_present(value))
+            numbers_append(&metric->samples, &point->run->arena, value);
+    }
+    study->last_data_line = line->number;
+    input_note_if_cut(study->input, line->number);
+    return 0;
+}
+
+/* With a DATA line missing, the others could belong to any points. */
+static int end_series(struct study *study)
+{
+    size_t given = study->next_point;
+    study->next_point = 0;
+    if (given == 0 || given == study->keys.names.count)
+        return 0;
+    return input_fail(study->input, study->last_data_line,
+                      "there are %zu DATA lines here for %zu points; the file may have been cut short", given,
+                      study->keys.names.count);
+}
+
+static int read_text_line(struct study *study, const struct line *line)
+{
+    struct arena *arena = &study->input->arena;
+    const char *rest;
+    if ((rest = word_after(line->text, "PARAMETER "))) {
+        struct texts names = words_split(arena, rest, ' ');
+        for (size_t i = 0; i < names.count; i++)
+            words_add(&study->parameters, arena, names.items[i]);
+    } else if ((rest = word_after(line->text, "POINTS"))) {
+        return read_points(study, line, rest);
+    } else if ((rest = word_after(line->text, "REGION "))) {
+        study->region = word_trim(arena, rest);
+        return end_series(study);
+    } else if ((rest = word_after(line->text, "METRIC "))) {
+        study->metric = word_trim(arena, rest);
+        return end_series(study);
+    } else if (word_is(word_trim(arena, line->text), "DATA") || (rest = word_after(line->text, "DATA "))) {
+        return read_data(study, line, rest ? rest : "");
+    }
+    return 0;
+}
+
+static int read_text(struct study *study)
+{
+    for (size_t i = 0; i < study->input->line_count; i++) {
+        if (read_text_line(study, &study->input->lines[i]) < 0)
+            return -1;
+    }
+    if (study->last_data_line == 0)
+        return input_fail(study->input, 0, "it has no DATA lines; it may have been cut short");
+    return end_series(study);
+}
+
+static int read_study(struct input *input)
+{
+    struct study study = {.input = input};
+    int status = is_json_lines(input) ? read_json_lines(&study) : read_text(&study);
+    for (size_t i = 0; i < study.keys.names.count; i++) {
+        struct run *run = study.points[i].run;
+        facts_settle_samples(&run->metrics);
+        for (size_t j = 0; j < run->region_count; j++)
+            facts_settle_samples(&run->regions[j]->metrics);
+        status = input_finish_run(input, run, &study.points[i].digest, status);
+    }
+    return status;
+}
+
+const struct importer extrap_importer = {
+    .about = {"extrap", "Extra-P's text format and JSON lines, a run for each point"},
+    .detect = detect,
+    .read = read_study,
+};
