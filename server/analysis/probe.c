@@ -1,0 +1,231 @@
+#include "server/analysis/probe.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/derive.h"
+#include "common/text.h"
+
+struct probe probe_of(const struct run *run, const struct region *region, const struct metric *metric)
+{
+    return (struct probe){.name = metric->name,
+                          .region = region,
+                          .unit = metric->unit,
+                          .basis = derive_common_basis(run, metric),
+                          .better = metric->better};
+}
+
+static const struct metric *find_alike(const struct probe *probe, const struct run *run,
+                                       const struct metrics *metrics)
+{
+    const struct metric *metric = metrics_find(metrics, probe->name);
+    if (!metric || !number_present(metric->value) || !text_equal(metric->unit, probe->unit))
+        return NULL;
+    return derive_common_basis(run, metric) == probe->basis ? metric : NULL;
+}
+
+const struct metric *probe_metric(const struct probe *probe, const struct run *run)
+{
+    if (!probe->region)
+        return find_alike(probe, run, &run->metrics);
+    const struct region *region = run_find_region(run, probe->region->key);
+    return region ? find_alike(probe, run, &region->metrics) : NULL;
+}
+
+struct number probe_value(const struct probe *probe, const struct run *run)
+{
+    const struct metric *metric = probe_metric(probe, run);
+    if (metric)
+        return derive_comparable(run, metric, metric->value);
+    struct number sum = NO_NUMBER;
+    for (size_t i = 0; probe->summed && i < run->region_count; i++) {
+        metric = find_alike(probe, run, &run->regions[i]->metrics);
+        if (metric && !run_region_parent(run, run->regions[i]))
+            sum = number_add(sum, derive_comparable(run, metric, metric->value));
+    }
+    return sum;
+}
+
+/* A count's value is a sum over locations already, and adds up as it is. */
+static double additive_value(const struct run *run, const struct metric *metric)
+{
+    if (!metric)
+        return NAN;
+    if (metric_quantity(metric) == QUANTITY_TIME)
+        return metric_mean(metric);
+    return number_value(derive_comparable(run, metric, metric->value));
+}
+
+double probe_mean(const struct probe *probe, const struct run *run)
+{
+    return additive_value(run, probe_metric(probe, run));
+}
+
+bool probe_region_position(const struct run *run, const struct region *region, size_t *position)
+{
+    return lookup_find(&run->regions_by_key, region->key, position);
+}
+
+double *probe_selves(const struct probe *probe, const struct run *run)
+{
+    double *selves = memory_alloc(run->region_count + 1, sizeof *selves);
+    for (size_t i = 0; i < run->region_count; i++) {
+        double whole = additive_value(run, find_alike(probe, run, &run->regions[i]->metrics));
+        selves[i] += whole;
+        const struct region *parent = isnan(whole) ? NULL : run_region_parent(run, run->regions[i]);
+        while (parent && !find_alike(probe, run, &parent->metrics))
+            parent = run_region_parent(run, parent);
+        size_t position;
+        if (parent && probe_region_position(run, parent, &position))
+            selves[position] -= whole;
+    }
+    bool is_time = strcmp(probe->name, "time") == 0;
+    for (size_t i = 0; i < run->region_count; i++) {
+        const struct metric *self = is_time ? metrics_find(&run->regions[i]->metrics, "time_self") : NULL;
+        if (self && !self->derived && !isnan(selves[i]))
+            selves[i] = metric_mean(self);
+        else if (is_time && selves[i] < 0)
+            selves[i] = 0;
+    }
+    return selves;
+}
+
+bool probe_is_comparable(const struct metric *metric)
+{
+    return number_present(metric->value) && !vocabulary_is_unnamed(metric->name);
+}
+
+static int prominence(const struct metric *metric)
+{
+    if (!probe_is_comparable(metric))
+        return 0;
+    if (strcmp(metric->name, "runtime") == 0)
+        return 6;
+    if (strcmp(metric->name, "time") == 0)
+        return 5;
+    if (metric->derived)
+        return 1;
+    return metric_quantity(metric) == QUANTITY_TIME ? 4 : metric->better != BETTER_NEITHER ? 3 : 2;
+}
+
+const struct metric *probe_headline(const struct metrics *metrics)
+{
+    const struct metric *best = NULL;
+    for (size_t i = 0; i < metrics->count; i++)
+        if (prominence(metrics->items[i]) > (best ? prominence(best) : 0))
+            best = metrics->items[i];
+    return best;
+}
+
+/* Whether `text` is the end of the region's path, joined by ">" with or without spaces. */
+static bool path_ends_with(const struct region *region, const char *text, bool *whole)
+{
+    size_t length = strlen(text);
+    for (size_t level = region->depth; level-- > 0;) {
+        size_t part = strlen(region->path[level]);
+        if (part > length || memcmp(text + length - part, region->path[level], part) != 0)
+            return false;
+        length -= part;
+        *whole = level == 0;
+        if (!length)
+            return true;
+        length -= text[length - 1] == ' ';
+        if (!length || text[--length] != '>')
+            return false;
+        length -= length && (text[length - 1] == ' ' || text[length - 1] == '-');
+    }
+    return false;
+}
+
+/* Leaves *found NULL if the run has no such region. */
+static int find_region(const struct run *run, const char *text, const struct region **found,
+                       struct suggestion *near, struct error *error)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < run->region_count; i++) {
+        const struct region *region = run->regions[i];
+        bool whole = false;
+        if (path_ends_with(region, text, &whole) || text_equal(region->source, text)) {
+            *found = region;
+            matches++;
+            if (whole)
+                return 0;
+        }
+        suggestion_offer(near, region->path[region->depth - 1]);
+    }
+    if (matches > 1)
+        return error_set(error, ERROR_USAGE,
+                         "region: %zu regions are called \"%s\"; give more of its path, as "
+                         "in \"main>solve\"",
+                         matches, text);
+    return 0;
+}
+
+static bool pick(const struct run *run, const struct region *region, const char *name,
+                 struct suggestion *near, struct probe *probe)
+{
+    const struct metrics *metrics = region ? &region->metrics : &run->metrics;
+    const struct metric *metric = name ? metrics_find(metrics, name) : probe_headline(metrics);
+    if (metric && probe_is_comparable(metric)) {
+        *probe = probe_of(run, region, metric);
+        return true;
+    }
+    for (size_t i = 0; name && i < metrics->count; i++)
+        if (probe_is_comparable(metrics->items[i]))
+            suggestion_offer(near, metrics->items[i]->name);
+    return false;
+}
+
+static int refuse(const char *kind, const struct suggestion *near, struct error *error)
+{
+    if (!near->word)
+        return error_set(error, ERROR_UNSUITABLE,
+                         "the runs have no metric that can be set beside another run's");
+    if (near->best)
+        return error_set(error, ERROR_UNSUITABLE, "no run has the %s \"%s\"; did you mean \"%s\"?", kind,
+                         near->word, near->best);
+    return error_set(error, ERROR_UNSUITABLE, "no run has the %s \"%s\"; a run's page lists its %ss", kind,
+                     near->word, kind);
+}
+
+static int resolve_in_region(struct run_view runs, const char *metric, const char *text, struct probe *probe,
+                             struct error *error)
+{
+    struct suggestion near_region = {.word = text}, near_metric = {.word = metric};
+    bool region_seen = false;
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct region *region = NULL;
+        if (find_region(runs.items[i], text, &region, &near_region, error) < 0)
+            return -1;
+        region_seen |= region != NULL;
+        if (region && pick(runs.items[i], region, metric, &near_metric, probe))
+            return 0;
+    }
+    return region_seen ? refuse("metric", &near_metric, error) : refuse("region", &near_region, error);
+}
+
+int probe_resolve(struct run_view runs, const char *metric, const char *region, struct probe *probe,
+                  struct error *error)
+{
+    if (region)
+        return resolve_in_region(runs, metric, region, probe, error);
+    struct suggestion near = {.word = metric}, unused = {.word = "runtime"};
+    for (size_t i = 0; !metric && i < runs.count; i++)
+        if (pick(runs.items[i], NULL, "runtime", &unused, probe))
+            return 0;
+    for (size_t i = 0; i < runs.count; i++)
+        if (pick(runs.items[i], NULL, metric, &near, probe))
+            return 0;
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct run *run = runs.items[i];
+        for (size_t k = 0; k < run->region_count; k++)
+            if (!run_region_parent(run, run->regions[k]) &&
+                pick(run, run->regions[k], metric, &near, probe)) {
+                probe->region = NULL;
+                probe->summed = true;
+                return 0;
+            }
+    }
+    return refuse("metric", &near, error);
+}

@@ -1,0 +1,48 @@
+/* One quantity read from many runs, like with like. */
+#pragma once
+
+#include "common/run.h"
+
+/* Runs that belong to someone else. */
+struct run_view {
+    struct run *const *items;
+    size_t count;
+};
+
+static inline struct run_view run_view_of(const struct runs *runs)
+{
+    return (struct run_view){runs->items, runs->count};
+}
+
+/* Borrows from the run in which it was found. */
+struct probe {
+    const char *name;
+    const struct region *region; /* NULL for the whole run */
+    bool summed;                 /* the run has no such metric: add up its outermost regions */
+    const char *unit;
+    enum basis basis;
+    enum better better;
+};
+
+/* The probe for a metric of `run`, or of its `region`. */
+struct probe probe_of(const struct run *run, const struct region *region, const struct metric *metric);
+/* The run's metric, unless it is missing or has another unit or basis. */
+const struct metric *probe_metric(const struct probe *probe, const struct run *run);
+/* Its value on the common basis; absent likewise. */
+struct number probe_value(const struct probe *probe, const struct run *run);
+/* Its mean over locations, and the part of that which no inner region accounts for; NaN likewise. `selves`
+ * gets an entry for each of the run's regions, and is for the caller to free. */
+double probe_mean(const struct probe *probe, const struct run *run);
+NEVER_NULL double *probe_selves(const struct probe *probe, const struct run *run);
+/* The place of a region in run->regions. */
+bool probe_region_position(const struct run *run, const struct region *region, size_t *position);
+
+/* Whether the metric means the same in other runs. */
+bool probe_is_comparable(const struct metric *metric);
+/* What a list of metrics is mainly about: `runtime` or `time`, else a time, else one with a direction, else
+ * the first. NULL if there is none. */
+const struct metric *probe_headline(const struct metrics *metrics);
+/* Finds `metric` (NULL: the headline) of `region` (NULL: the whole run) in the first run that has it. The
+ * error suggests a near name. */
+int probe_resolve(struct run_view runs, const char *metric, const char *region, struct probe *probe,
+                  struct error *error);
