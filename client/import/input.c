@@ -11,6 +11,8 @@
 #include "client/import/readers/words.h"
 #include "common/gzip.h"
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 void input_init(struct input *input, struct import_job *job, const char *path)
 {
     *input = (struct input){.job = job, .options = job->options};
@@ -26,20 +28,29 @@ void input_release(struct input *input)
     *input = (struct input){0};
 }
 
+void input_add_line(struct input *input, char *text, size_t number)
+{
+    char *to = strstr(text, NO_BREAK_SPACE);
+    for (const char *from = to; from && *from; to++) {
+        bool is_space = text_starts_with(from, NO_BREAK_SPACE);
+        *to = is_space ? ' ' : *from;
+        from += is_space ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    if (to)
+        *to = '\0';
+    input->lines = memory_grow(input->lines, input->line_count, sizeof *input->lines);
+    input->lines[input->line_count++] = (struct line){text, number};
+}
+
 static void split_lines(struct input *input)
 {
     char *rest = arena_slice(&input->arena, input->text, input->length);
     while (*rest) {
-        input->lines = memory_grow(input->lines, input->line_count, sizeof *input->lines);
-        input->lines[input->line_count] = (struct line){rest, input->line_count + 1};
-        input->line_count++;
-        char *end = strchr(rest, '\n');
-        if (!end) {
-            input->ends_mid_line = true;
-            break;
-        }
-        *end = '\0';
-        rest = end + 1;
+        size_t length = strcspn(rest, "\n");
+        input->ends_mid_line = rest[length] == '\0';
+        rest[length] = '\0';
+        input_add_line(input, rest, input->line_count + 1);
+        rest += length + !input->ends_mid_line;
     }
 }
 

@@ -62,6 +62,8 @@ int input_load(struct input *input, struct import_job *job, const char *path);
 /* Inflates and decodes the bytes. */
 int input_set_bytes(struct input *input, const void *bytes, size_t length);
 void input_release(struct input *input);
+/* For readers that make lines. Borrows `text`, whose no-break spaces become plain ones. */
+void input_add_line(struct input *input, char *text, size_t number);
 /* Loads a file of a report directory; errors go to the directory's input. Returns 0 if there is no such
  * file, 1 if it was loaded, or -1. `part` is to be released in each case. */
 int input_load_part(struct input *directory, struct input *part, const char *relative_path);

@@ -1,5 +1,5 @@
-/* Runs the fuzz targets without libFuzzer: on the saved corpus, and on the importers' fixtures, whole, cut and
- * garbled. Under the sanitizers, this finds crashes and leaks; the alarm finds hangs. */
+/* Runs the fuzz targets without libFuzzer: on the saved corpus, and on the importers' fixtures, whole, cut
+ * and garbled. Under the sanitizers, this finds crashes and leaks; the alarm finds hangs. */
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,8 +105,9 @@ static void cut(const char *target, const char *path, const struct buffer *conte
 /* Replaces a stretch with a troublesome piece, or with another stretch of the file. */
 static void garble(const char *target, const char *path, const struct buffer *content)
 {
-    static const char *const PIECES[] = {"", "\n", ",", "\"", "\t", "|", "-1", "0", "1e999", "99999999999999999999",
-                                         "nan", "{", "]", "\xff", "\x1b[", "<table>", " ", "\\", "=>", "."};
+    static const char *const PIECES[] = {
+        "",    "\n", ",", "\"",   "\t",    "|",       "-1", "0",  "1e999", "99999999999999999999",
+        "nan", "{",  "]", "\xff", "\x1b[", "<table>", " ",  "\\", "=>",    "."};
     uint64_t seed = content->length;
     for (int i = 0; i < GARBLINGS_A_FILE; i++) {
         struct buffer garbled = {0};
@@ -146,7 +147,9 @@ static void test_garbled_fixtures_do_no_harm(void **state)
 static void test_saved_corpus_does_no_harm(void **state)
 {
     static const char *const TARGETS[] = {
-        "document", "merge", "detect",
+        "document",
+        "merge",
+        "detect",
 #ifdef FUZZ_FILTER
         "filter",
 #endif

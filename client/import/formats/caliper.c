@@ -40,11 +40,12 @@ struct stream {
 static struct record split_record(struct input *input, const struct line *line)
 {
     struct record record = {.line = line->number};
-    char *to = arena_text(&input->arena, line->text);
+    const char *text = word_trim(&input->arena, line->text);
+    char *to = word_trim(&input->arena, text);
     const char *start = to;
     struct texts *list = NULL;
     bool is_key = true;
-    for (const char *from = line->text;; from++) {
+    for (const char *from = text;; from++) {
         if (*from == '\\' && from[1]) {
             from++;
             *to++ = *from == 'n' ? '\n' : *from;

@@ -12,8 +12,9 @@
     "time.duration|time.duration.ns|time.inclusive.duration|time.inclusive.duration.ns|time|time " \
     "(inc)|time (exc)"
 /* Adiak does not say which values define the work, so their names have to. */
-#define SETTING_WORDS                                                                                 \
-    "size|iteration|steps|variant|tuning|input|problem|mesh|grid|region|test|order|dimension|solver|" \
+#define SETTING_WORDS                                                                                  \
+    "threads|size|iteration|steps|variant|tuning|input|problem|mesh|grid|region|test|order|dimension|" \
+    "solver|"                                                                                          \
     "precision|method|algorithm"
 #define BUILD_WORDS "compiler|build|target|version|cmake|path"
 
@@ -158,7 +159,7 @@ void caliper_add_global(struct caliper_profile *profile, const char *name, const
         facts_count(run, "ranks", number);
     else if (word_is(name, "numhosts"))
         facts_count(run, "nodes", number);
-    else if (word_is_one_of(name, "threads|num_threads|omp_num_threads|omp_max_threads"))
+    else if (word_is_one_of(name, "threads|num_threads|omp_num_threads"))
         facts_count(run, "threads", number);
     else if (word_is_one_of(name, "figure_of_merit|fom") && number_present(number))
         run_set_metric(run, &run->metrics, name, number, NULL);

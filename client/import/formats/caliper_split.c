@@ -23,8 +23,8 @@ static bool holds_values(const struct split *split, size_t column)
 
 static const json_t *node_at(const struct split *split, const json_t *position)
 {
-    return json_is_integer(position) ? json_array_get(split->nodes, (size_t)json_integer_value(position))
-                                     : NULL;
+    struct number index = json_as_number(position);
+    return index.kind == NUMBER_INTEGER ? json_array_get(split->nodes, (size_t)index.integer) : NULL;
 }
 
 static const char *text_of(struct input *input, const json_t *value)

@@ -56,7 +56,7 @@ static struct point *find_point(struct study *study, struct run *run)
 /* Without a call path, or under Extra-P's own "<root>", a metric is the run's. */
 static struct metric *metric_of(struct study *study, struct run *run, const char *callpath, const char *name)
 {
-    name = name && *name ? name : "time";
+    name = name && !word_is_blank(name) ? word_trim(&study->input->arena, name) : "time";
     if (!callpath || word_is_one_of(callpath, "<root>|"))
         return facts_metric(run, &run->metrics, word_is(name, "time") ? "runtime" : name, name, NULL);
     struct texts path = words_split_at(&study->input->arena, callpath, "->");

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "client/import/formats.h"
+#include "client/import/readers/cells.h"
 #include "client/import/readers/dates.h"
 #include "client/import/readers/facts.h"
 #include "client/import/readers/words.h"
@@ -27,7 +28,7 @@ struct block {
     struct perf_reading *readings;
     size_t count;
     struct closing_time times[3]; /* in the order of TIMES */
-    size_t cut_line;
+    size_t cut_line, unread_line;
     char mark;
     struct number repeats;
 };
@@ -62,8 +63,8 @@ static bool is_interval_header(const char *text)
 static bool parse_unframed(struct input *input, const char *text, struct perf_reading *reading)
 {
     /* Most lines of other files are turned away here, without being split. */
-    bool has_gap = strstr(text, ",,") || strstr(text, ";;") || strstr(text, "\t\t") || strstr(text, "||") ||
-                   strstr(text, "::") || strstr(text, ", ,") || strstr(text, "\"\"");
+    bool has_gap = strstr(text, ", ,") || strstr(text, "; ;") || strstr(text, ";;") || strstr(text, "\t\t") ||
+                   strstr(text, "||") || strstr(text, "::") || strstr(text, ", ,") || strstr(text, "\"\"");
     if (!has_gap && !strstr(text, "msec") && !strstr(text, "Joules") && !strstr(text, "MiB") &&
         !strstr(text, "_time") && !strstr(text, "counter-value"))
         return false;
@@ -324,6 +325,8 @@ static int fill_run(struct block *block, struct run *run, size_t first, size_t e
             run_warn(run, "the last interval lacks some events, whose totals are too low; the file may have "
                           "been cut short");
     }
+    if (block->unread_line > 0)
+        run_warn(run, "a line that may be a reading could not be read, and was left out");
     if (block->cut_line > 0 && end == block->count)
         run_warn(run, "line %zu is incomplete and was left out; the file may have been cut short",
                  block->cut_line);
@@ -379,6 +382,8 @@ static int close_block(struct block *block)
     } else if (block->count == 0 && block->heading) {
         status = emit_readings(block, 0, 0);
     }
+    if (block->unread_line > 0 && block->count > 0)
+        input_note(block->input, "line %zu could not be read", block->unread_line);
     size_t period = block->count > 0 ? readings_per_run(block) : 0;
     for (size_t first = 0; first < block->count && status == 0; first += period)
         status = emit_readings(block, first, first + period < block->count ? first + period : block->count);
@@ -409,6 +414,18 @@ static bool read_closing_time(struct block *block, size_t position)
     return false;
 }
 
+static bool looks_like_reading(const struct block *block, const char *text)
+{
+    enum { LEAST_CELLS = 5 };
+    text = word_skip_blanks(text);
+    if (!strchr("0123456789<{", *text))
+        return false;
+    if (block->heading)
+        return !block->times[0].reading.value && !strstr(text, "seconds");
+    return words_split(&block->input->arena, text, cells_separator(text)).count >= LEAST_CELLS &&
+           (block->count > 0 || cells_separator(text) != ' ');
+}
+
 static int read_reading(struct block *block, size_t position)
 {
     struct input *input = block->input;
@@ -430,6 +447,8 @@ static int read_reading(struct block *block, size_t position)
         block->cut_line = line->number;
         return 0;
     }
+    if (!found && looks_like_reading(block, line->text))
+        block->unread_line = line->number;
     if (!found)
         return 0;
     input_note_if_cut(input, word_after(line->text, "{") ? 0 : line->number);

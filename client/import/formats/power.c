@@ -352,13 +352,14 @@ static void explain_roles(const struct reader *reader)
 static int judge_counter_falls(struct reader *reader)
 {
     if (reader->counter_falls > 1 && reader->counter_falls * 10 > reader->sheet.rows.count)
-        return input_fail(
-            reader->trace.input, 0,
-            "the energy falls %zu times, so it is no running total; if it wraps that often, add --wrap",
-            reader->counter_falls);
+        return input_fail(reader->trace.input, 0,
+                          "the energy falls %zu times, so it is no running total; add --wrap if it wraps "
+                          "that often, or --format table if each row is a run",
+                          reader->counter_falls);
     if (reader->counter_falls > 0)
         run_warn(reader->trace.run,
-                 "the energy counter wrapped %zu times, and the energy of those intervals is left out; "
+                 "the energy counter fell in %zu of the intervals, so it wrapped, and the energy of those "
+                 "intervals is left out; "
                  "--wrap with "
                  "the value of max_energy_range_uj counts it",
                  reader->counter_falls);
@@ -371,7 +372,8 @@ static int fill_run(struct reader *reader, struct digest *digest)
     struct rows *rows = &reader->sheet.rows;
     struct order_votes votes = {0};
     size_t unused;
-    cells_digest(digest, &reader->sheet.names);
+    for (size_t i = 0; i < reader->sheet.names.count; i++)
+        digest_add(digest, word_key(&input->arena, reader->sheet.names.items[i]));
     for (size_t i = 0; i < rows->count; i++) {
         if (mend_decimals(reader, &rows->items[i]) < 0)
             return -1;

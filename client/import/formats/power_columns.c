@@ -14,14 +14,19 @@
 #define POWER_ROLES "power_sys|power_cpu|power_mem|power_gpu"
 #define ENERGY_ROLES "energy_sys|energy_cpu|energy_mem|energy_gpu"
 
-/* The first cell of a column that is not missing, or "". */
-static const char *first_cell(const struct sheet *sheet, size_t column)
+/* A cell that shows what a column holds: a value if one is near the top, else its first text, else "". */
+static const char *typical_cell(const struct sheet *sheet, size_t column)
 {
-    for (size_t i = 0; i < sheet->rows.count; i++) {
-        if (!numeral_is_missing(words_at(&sheet->rows.items[i].cells, column)))
-            return sheet->rows.items[i].cells.items[column];
+    enum { CELLS_JUDGED = 3 };
+    const char *text = "";
+    for (size_t i = 0, judged = 0; i < sheet->rows.count && judged < CELLS_JUDGED; i++) {
+        const char *cell = words_at(&sheet->rows.items[i].cells, column);
+        if (cell_is_value(cell))
+            return cell;
+        if (!numeral_is_missing(cell) && judged++ == 0)
+            text = cell;
     }
-    return "";
+    return text;
 }
 
 bool trace_is_nvidia(const struct sheet *sheet)
@@ -171,7 +176,7 @@ struct trace_column *trace_assign_roles(struct input *input, const struct sheet 
     for (size_t i = 0; i < width; i++) {
         struct trace_column *column = &columns[i];
         struct numeral numeral;
-        const char *cell = first_cell(sheet, i);
+        const char *cell = typical_cell(sheet, i);
         const char *given = sheet_given_role(input, sheet, i);
         column->heading = sheet->names.items[i];
         stems[i] = numeral_split_suffix(&input->arena, column->heading, &column->unit);
@@ -215,6 +220,18 @@ static bool keeps_rising(const struct sheet *sheet, size_t column, bool interlea
     return true;
 }
 
+/* The name of a workload changes from row to row; a phase or a remark in a trace seldom does. */
+static bool labels_each_row(const struct sheet *sheet, size_t column)
+{
+    size_t changes = 0;
+    for (size_t i = 1; i < sheet->rows.count; i++) {
+        const char *cell = words_at(&sheet->rows.items[i].cells, column);
+        const char *before = words_at(&sheet->rows.items[i - 1].cells, column);
+        changes += *cell && *before && strcmp(cell, before) != 0;
+    }
+    return changes * 4 >= sheet->rows.count;
+}
+
 bool trace_columns_fit(struct input *input, const struct sheet *sheet, const struct trace_column *columns)
 {
     size_t counts[TRACE_TEXT + 1] = {0};
@@ -231,7 +248,7 @@ bool trace_columns_fit(struct input *input, const struct sheet *sheet, const str
             has_settings =
                 has_settings || table_heading_is_setting(input, columns[i].heading) ||
                 word_is_one_of(key, "runtime|walltime|duration|executiontime") ||
-                (columns[i].role == TRACE_TEXT && !word_contains_one_of(key, "name|state|status|unit"));
+                (columns[i].role == TRACE_TEXT && counts[TRACE_DEVICE] == 0 && labels_each_row(sheet, i));
     }
     if (trace_is_nvidia(sheet))
         return true;

@@ -27,6 +27,7 @@ struct sample {
 
 struct reader {
     struct trace trace;
+    struct digest digest;
     struct texts header;
     char separator;
     bool in_joules;
@@ -88,6 +89,7 @@ static int read_row(struct reader *reader, const struct row *row)
             return -1;
         sample->values[i] = number_add(sample->values[i], value);
     }
+    cells_digest(&reader->digest, &row->cells);
     input_note_if_cut(input, row->line);
     return 0;
 }
@@ -178,6 +180,6 @@ static int fill_run(struct reader *reader)
 int turbostat_read(struct input *input)
 {
     struct reader reader = {.trace = trace_begin(input, "turbostat")};
-    struct digest digest = input_digest(input);
-    return input_finish_run(input, reader.trace.run, &digest, fill_run(&reader));
+    int status = fill_run(&reader);
+    return input_finish_run(input, reader.trace.run, &reader.digest, status);
 }

@@ -101,9 +101,9 @@ static void add_clean(struct buffer *out, const char *text, size_t length)
         } else if (text[i] == '\r') {
             if (i + 1 == length || text[i + 1] != '\n')
                 clean[kept++] = '\n';
-        } else if (text[i] == BYTE_ORDER_MARK[0] && length - i >= 3 &&
+        } else if ((i == 0 || text[i - 1] == '\n') && length - i >= 3 &&
                    memcmp(text + i, BYTE_ORDER_MARK, 3) == 0) {
-            i += 2; /* also in the middle, where files were joined */
+            i += 2; /* also at a later line, where files were joined */
         } else if (text[i] != '\0') {
             clean[kept++] = text[i];
         }

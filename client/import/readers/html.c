@@ -40,9 +40,8 @@ static void end_line(struct page *page)
 {
     struct input *input = page->input;
     if (!word_is_blank(buffer_text(&page->line))) {
-        input->lines = memory_grow(input->lines, input->line_count, sizeof *input->lines);
-        input->lines[input->line_count++] =
-            (struct line){arena_text(&input->arena, buffer_text(&page->line)), page->line_number};
+        input_add_line(input, arena_slice(&input->arena, buffer_text(&page->line), page->line.length),
+                       page->line_number);
         buffer_printf(&page->text, "%s\n", buffer_text(&page->line));
     }
     buffer_truncate(&page->line, 0);

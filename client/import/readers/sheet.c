@@ -13,7 +13,7 @@ struct candidate {
     struct texts cells;
     size_t position;
     size_t filled; /* cells that are not empty */
-    size_t values; /* numbers and dates */
+    size_t values; /* numbers, dates, and marks such as n/a */
 };
 
 bool cell_is_value(const char *cell)
@@ -38,7 +38,8 @@ static size_t gather(struct input *input, struct arena *arena, char separator, s
         }
         for (size_t j = 0; j < row.cells.count; j++) {
             row.filled += *row.cells.items[j] != '\0';
-            row.values += cell_is_value(row.cells.items[j]);
+            row.values += cell_is_value(row.cells.items[j]) ||
+                          (*row.cells.items[j] && numeral_is_missing(row.cells.items[j]));
         }
         if (separator == ' ' && (strstr(text, ", ") || strstr(text, "; ")))
             row.values = 0;
@@ -74,12 +75,30 @@ static size_t score_rows(const struct candidate *rows, size_t count, size_t firs
             continue;
         bool fits =
             rows[i].values > 0 && (exact ? rows[i].cells.count == width : rows[i].cells.count >= width);
-        if (judged++ == 0 && (exact ? !fits : rows[i].values == 0))
+        /* The first row may have left its numbers empty, but must not be a second line of names. */
+        bool has_gaps =
+            !exact && rows[i].cells.count >= width && rows[i].filled < width && rows[i].filled * 2 >= width;
+        if (judged++ == 0 && (exact ? !fits : rows[i].values == 0 && !has_gaps))
             return 0;
         fitting += fits;
         cells += fits ? width + (rows[i].values < width ? rows[i].values : width) : 0;
     }
     return fitting * 2 >= judged ? cells : 0;
+}
+
+static bool is_twin(const struct candidate *above, const struct candidate *row)
+{
+    return above->cells.count == row->cells.count && above->filled * 2 > above->cells.count;
+}
+
+/* Headings may be numbers, but a line with numbers below another of its shape is a row. */
+static bool has_twin_above(const struct candidate *rows, size_t at)
+{
+    for (size_t i = 0; i < at; i++) {
+        if (is_twin(&rows[i], &rows[at]))
+            return true;
+    }
+    return false;
 }
 
 static size_t score_header(const struct candidate *rows, size_t count, size_t at, char separator)
@@ -91,10 +110,13 @@ static size_t score_header(const struct candidate *rows, size_t count, size_t at
     if (names.count < 2 || (at > 0 && is_units_row(&names) && rows[at - 1].values == 0 &&
                             rows[at - 1].filled >= rows[at].filled))
         return 0;
+    if (at >= 2 && names.count > 2 && is_twin(&rows[at - 1], &rows[at]) && is_twin(&rows[at - 2], &rows[at]))
+        return 0;
     size_t data = at + 1 + is_units_row(&rows[at + 1].cells);
     /* A line of details such as "Exported by,me" is no header for wider rows; split decimals can double a
      * width. */
-    if (data >= count || rows[data].filled > 2 * names.count || rows[at].values >= rows[data].values)
+    if (data >= count || rows[data].filled > 2 * names.count ||
+        (rows[at].values > 0 && (rows[at].values >= rows[data].values || has_twin_above(rows, at))))
         return 0;
     size_t score = score_rows(rows, count, data, names.count, separator == ' ');
     return rows[data].filled > names.count ? score / 2 : score;
@@ -204,6 +226,25 @@ static bool repeats_header(const struct texts *header, const struct texts *cells
     return header->count > 0;
 }
 
+/* In a header that was put in capitals, mW and MW can no longer be told apart. */
+static int check_units(struct input *input, const struct sheet *sheet)
+{
+    const char *doubtful = NULL;
+    for (size_t i = 0; i < sheet->names.count; i++) {
+        const char *unit;
+        if (strpbrk(sheet->names.items[i], "abcdefghijklmnopqrstuvwxyz"))
+            return 0;
+        numeral_split_suffix(&input->arena, sheet->names.items[i], &unit);
+        doubtful = word_is_one_of(unit, "MW|MJ|MWH") ? sheet->names.items[i] : doubtful;
+    }
+    if (!doubtful)
+        return 0;
+    return input_fail(input, sheet->header_line,
+                      "%s: in capitals, M may be milli or mega; name the columns with --columns, in their "
+                      "proper letter case",
+                      doubtful);
+}
+
 int sheet_read(struct input *input, struct sheet *sheet)
 {
     if (cells_read_rows(input, sheet->first, sheet->separator, &sheet->rows) < 0)
@@ -221,7 +262,7 @@ int sheet_read(struct input *input, struct sheet *sheet)
             sheet->rows.items[kept++] = *row;
     }
     sheet->rows.count = kept;
-    return 0;
+    return sheet->has_header ? check_units(input, sheet) : 0;
 }
 
 char *sheet_marks(struct input *input, const struct sheet *sheet, size_t width)

@@ -5,9 +5,9 @@
 #include "tests/unit/support.h"
 
 /* 100 W at 10:00:00, rising by 10 W a second to 200 W. */
-#define TRACE(integration) \
+#define TRACE(integration)                                                                               \
     "{'uid': 't', 'started': '2026-02-10T10:00:00Z', 'metrics': {'energy_cpu': 1500, 'power_cpu': 150}," \
-    " 'series': [{'name': 'power_cpu', 'unit': 'W', 't': [0, 5, 10], 'v': [100, 150, 200]}]," \
+    " 'series': [{'name': 'power_cpu', 'unit': 'W', 't': [0, 5, 10], 'v': [100, 150, 200]}],"            \
     " 'source': {'format': 'power', 'measured_nodes': 1, 'integration': '" integration "'}}"
 
 struct outcome {
@@ -42,17 +42,21 @@ static const char *last_warning(const struct run *run)
 static void test_two_values_are_both_kept(void **state)
 {
     (void)state;
-    struct run *run = merged("{'uid': 'a', 'metrics': {'runtime': 10, 'x': 1}, 'source': {'format': 'maqao'}}",
-                             "{'uid': 'b', 'metrics': {'runtime': 12, 'x': 1}, 'source': {'format': 'sacct'}}", (struct merge_options){0});
+    struct run *run =
+        merged("{'uid': 'a', 'metrics': {'runtime': 10, 'x': 1}, 'source': {'format': 'maqao'}}",
+               "{'uid': 'b', 'metrics': {'runtime': 12, 'x': 1}, 'source': {'format': 'sacct'}}",
+               (struct merge_options){0});
     assert_near(test_value(&run->metrics, "runtime"), 10, 0);
     assert_near(test_value(&run->metrics, "runtime (sacct)"), 12, 0);
     assert_int_equal(run->metrics.count, 3);
     assert_contains(last_warning(run), "12 s is kept as \"runtime (sacct)\"");
     assert_string_equal(run->uid, "a");
 
-    merge_into(run, "{'uid': 'c', 'metrics': {'runtime': 13, 'y': 5}, 'source': {'format': 'sacct'}}", (struct merge_options){0});
+    merge_into(run, "{'uid': 'c', 'metrics': {'runtime': 13, 'y': 5}, 'source': {'format': 'sacct'}}",
+               (struct merge_options){0});
     assert_near(test_value(&run->metrics, "runtime (sacct 2)"), 13, 0);
-    merge_into(run, "{'uid': 'd', 'metrics': {'runtime': 14, 'y': 6}}", (struct merge_options){.prefer_new = true});
+    merge_into(run, "{'uid': 'd', 'metrics': {'runtime': 14, 'y': 6}}",
+               (struct merge_options){.prefer_new = true});
     assert_near(test_value(&run->metrics, "runtime"), 14, 0);
     assert_near(test_value(&run->metrics, "runtime (maqao)"), 10, 0);
     assert_near(test_value(&run->metrics, "y (sacct)"), 5, 0);
@@ -117,8 +121,9 @@ static void test_a_run_without_a_start_takes_the_whole_trace(void **state)
 static void test_one_nodes_energy_is_per_node(void **state)
 {
     (void)state;
-    struct run *run = merged("{'started': '2026-02-10T10:00:00Z', 'params': {'nodes': 4}, 'metrics': {'runtime': 10}}",
-                             TRACE("trapezoids"), (struct merge_options){0});
+    struct run *run =
+        merged("{'started': '2026-02-10T10:00:00Z', 'params': {'nodes': 4}, 'metrics': {'runtime': 10}}",
+               TRACE("trapezoids"), (struct merge_options){0});
     assert_int_equal(metric_basis(metrics_find(&run->metrics, "energy_cpu")), BASIS_PER_NODE);
     run_destroy(run);
 }
@@ -126,9 +131,10 @@ static void test_one_nodes_energy_is_per_node(void **state)
 static void test_locations_are_matched_or_added(void **state)
 {
     (void)state;
-    struct run *run = merged("{'locations': [{'rank': 0}, {'rank': 1}], 'metrics': {'runtime': {'per_location': [1, 2]}}}",
-                             "{'locations': [{'rank': 2}, {'rank': 1}], 'metrics': {'PAPI_TOT_INS': {'per_location': [30, 40]}}}",
-                             (struct merge_options){0});
+    struct run *run = merged(
+        "{'locations': [{'rank': 0}, {'rank': 1}], 'metrics': {'runtime': {'per_location': [1, 2]}}}",
+        "{'locations': [{'rank': 2}, {'rank': 1}], 'metrics': {'PAPI_TOT_INS': {'per_location': [30, 40]}}}",
+        (struct merge_options){0});
     const struct numbers *values = &metrics_find(&run->metrics, "PAPI_TOT_INS")->per_location;
     assert_int_equal(run->location_count, 3);
     assert_true(isnan(values->values[0]));
@@ -141,10 +147,11 @@ static void test_locations_are_matched_or_added(void **state)
 static void test_descriptions_are_joined(void **state)
 {
     (void)state;
-    struct run *run = merged("{'params': {'nodes': 2}, 'metrics': {'x': 1}}",
-                             "{'app': 'heat', 'status': 'failed', 'started': '2026-02-10T10:00:00Z',"
-                             " 'params': {'nodes': 4, 'cores': 8}, 'metrics': {'y': 1}, 'source': {'format': 'sacct'}}",
-                             (struct merge_options){0});
+    struct run *run =
+        merged("{'params': {'nodes': 2}, 'metrics': {'x': 1}}",
+               "{'app': 'heat', 'status': 'failed', 'started': '2026-02-10T10:00:00Z',"
+               " 'params': {'nodes': 4, 'cores': 8}, 'metrics': {'y': 1}, 'source': {'format': 'sacct'}}",
+               (struct merge_options){0});
     assert_string_equal(run->app, "heat");
     assert_true(run->failed && run->has_started);
     assert_string_equal(fields_find(&run->params, "nodes")->text, "2");

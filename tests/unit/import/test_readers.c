@@ -43,10 +43,14 @@ static void test_numbers_with_one_reading(void **state)
     static const struct {
         const char *text;
         double value;
-    } CASES[] = {{"1,5", 1.5},          {"1.234,5", 1234.5},       {"1,234.5", 1234.5},   {"1.234.567", 1234567},
-                 {"1,63,890", 163890},  {"1\u202F234,5", 1234.5},  {"1\u2019234", 1234},  {"1 234 567", 1234567},
-                 {"0,123", 0.123},      {"1234,567", 1234.567},    {"80.7 E-3", 0.0807},  {"1.234e3", 1234},
-                 {"\u22122.5", -2.5},   {".5", 0.5},               {"1,234E+03", 1234}};
+    } CASES[] = {{"1,5", 1.5},         {"1.234,5", 1234.5},
+                 {"1,234.5", 1234.5},  {"1.234.567", 1234567},
+                 {"1,63,890", 163890}, {"1\u202F234,5", 1234.5},
+                 {"1\u2019234", 1234}, {"1 234 567", 1234567},
+                 {"0,123", 0.123},     {"1234,567", 1234.567},
+                 {"80.7 E-3", 0.0807}, {"1.234e3", 1234},
+                 {"\u22122.5", -2.5},  {".5", 0.5},
+                 {"1,234E+03", 1234}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct number value;
         if (numeral_read(input_of(state), 1, "x", CASES[i].text, 0, &value, NULL) < 0)
@@ -68,7 +72,8 @@ static void test_two_readings_need_a_mark(void **state)
 
 static void test_what_is_no_number(void **state)
 {
-    static const char *const CASES[] = {"1.2.3", "12,34,5", "1,234,56.7", "about 5", "5 5", "0x10", "1-2", "1.234,567.8"};
+    static const char *const CASES[] = {"1.2.3", "12,34,5", "1,234,56.7", "about 5",
+                                        "5 5",   "0x10",    "1-2",        "1.234,567.8"};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct number value;
         const char *unit;
@@ -99,11 +104,20 @@ static const char *read_date(struct input *input, const char *text, char formatt
 
 static void test_spellings_of_one_moment(void **state)
 {
-    static const char *const CASES[] = {
-        "2026-03-31T14:18:38Z",     "2026-03-31 16:18:38+02:00",    "20260331T101838-0400",   "2026/03/31 14:18:38.000",
-        "Tue Mar 31 14:18:38 2026", "31.03.2026 14:18:38",          "3/31/2026 2:18:38 PM",   "31-Mar-26 14:18:38",
-        "March 31st, 2026 at 14:18:38", "Tue Mar 31 16:18:38 CEST 2026", "1774966718",        "1774966718000",
-        "46112.596273148",          "2026-03-31T15:18:38,000000000+0100"};
+    static const char *const CASES[] = {"2026-03-31T14:18:38Z",
+                                        "2026-03-31 16:18:38+02:00",
+                                        "20260331T101838-0400",
+                                        "2026/03/31 14:18:38.000",
+                                        "Tue Mar 31 14:18:38 2026",
+                                        "31.03.2026 14:18:38",
+                                        "3/31/2026 2:18:38 PM",
+                                        "31-Mar-26 14:18:38",
+                                        "March 31st, 2026 at 14:18:38",
+                                        "Tue Mar 31 16:18:38 CEST 2026",
+                                        "1774966718",
+                                        "1774966718000",
+                                        "46112.596273148",
+                                        "2026-03-31T15:18:38,000000000+0100"};
     char formatted[TIMESTAMP_TEXT_BYTES];
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_string_equal(read_date(input_of(state), CASES[i], formatted), "2026-03-31T14:18:38Z");
@@ -147,7 +161,9 @@ static void test_encodings(void **state)
     assert_decodes("\xFF\xFEt\0\xE9\0\r\0\n\0", "t\u00E9\n");
     assert_decodes("\0t\0h\0e", "the");
     assert_decodes("\x1b[1;32mok\x1b[0m\x1b(B", "ok");
-    assert_true(decode_is_binary("\x7f" "ELF\2\1\1\0\0\0\0\0", 12));
+    assert_true(decode_is_binary("\x7f"
+                                 "ELF\2\1\1\0\0\0\0\0",
+                                 12));
 }
 
 static void test_cells(void **state)
@@ -161,8 +177,9 @@ static void test_cells(void **state)
 
 static void test_html_reads_as_copied_text(void **state)
 {
-    static const char PAGE[] = "<html><script>x='<td>'</script><p>a &lt;\n <b>b</b>\n<table><tr><td>1<td><td>3<br>4\n"
-                               "<tr><td>5</table>";
+    static const char PAGE[] =
+        "<html><script>x='<td>'</script><p>a &lt;\n <b>b</b>\n<table><tr><td>1<td><td>3<br>4\n"
+        "<tr><td>5</table>";
     struct input *input = input_of(state);
     assert_int_equal(input_set_bytes(input, PAGE, strlen(PAGE)), 0);
     assert_string_equal(input->text, "a < b\n1\t\t3 4\n5\n");
