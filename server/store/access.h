@@ -1,0 +1,51 @@
+/* Tokens and browser sessions. Only their hashes are stored. */
+#pragma once
+
+#include <jansson.h>
+
+#include "server/store/store.h"
+
+/* Each role may do all that the ones before it may. */
+enum role { ROLE_NONE, ROLE_READ, ROLE_WRITE, ROLE_ADMIN };
+
+enum { TOKEN_TEXT_BYTES = 64, TOKEN_NAME_BYTES = 65 };
+
+#define ADMIN_TOKEN_NAME "admin"
+
+struct caller {
+    enum role role;
+    int64_t token_id;   /* 0 without a token */
+    int64_t machine_id; /* 0 unless the token is bound to a machine */
+    char name[TOKEN_NAME_BYTES];
+    char machine[RUN_MAX_NAME_BYTES + 1];
+};
+
+struct grant {
+    char token[TOKEN_TEXT_BYTES];
+    int64_t expires_us;
+};
+
+const char *role_name(enum role role);
+/* ROLE_NONE for an unknown name. */
+enum role role_from_name(const char *name);
+void access_random_token(char token[TOKEN_TEXT_BYTES]);
+
+/* Makes `token` this daemon's admin token; call it before serving. With `rotate`, or if the archive has none
+ * yet, it also becomes the archive's, and sessions of an earlier one end. */
+int access_set_admin(struct store *store, const char *token, bool rotate, struct error *error);
+/* Accepts a token or a session; anything else is ERROR_UNAUTHORIZED. */
+int access_identify(struct store *store, const char *token, struct caller *caller, struct error *error);
+
+int access_create_token(struct store *store, const char *name, enum role role, const char *machine,
+                        struct grant *grant, struct error *error);
+int access_revoke_token(struct store *store, const char *name, struct error *error);
+/* Appends to the array. */
+int access_list_tokens(struct store *store, json_t *tokens, struct error *error);
+
+/* A code that signs one browser in, once. */
+int access_create_link(struct store *store, const struct caller *caller, struct grant *grant,
+                       struct error *error);
+/* Trades a token or a link's code for a session. */
+int access_sign_in(struct store *store, const char *token, struct caller *caller, struct grant *grant,
+                   struct error *error);
+int access_sign_out(struct store *store, const char *token, struct error *error);
