@@ -21,5 +21,5 @@ dist-hook: $(WEB_ASSETS)
 	cp $(WEB_ASSETS) $(WEB_NOTICES) $(distdir)/web/prebuilt/
 
 CLEANFILES += $(WEB_ASSETS) $(WEB_NOTICES)
-EXTRA_DIST += web/src web/tools web/.npmrc web/eslint.config.js web/package.json web/package-lock.json \
+EXTRA_DIST += web/src web/tools web/.npmrc web/.prettierrc.json web/eslint.config.js web/package.json web/package-lock.json \
 	web/tsconfig.json tests/browser

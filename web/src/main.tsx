@@ -1,5 +1,13 @@
 import { render } from "preact";
+import { App } from "./shell/app";
+import { applyTheme } from "./shell/theme";
 import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/layout.css";
+import "./styles/tables.css";
+import "./styles/charts.css";
+import "./styles/pages.css";
 
+applyTheme();
 const root = document.getElementById("app");
-if (root) render(<h1>perfvault</h1>, root);
+if (root) render(<App />, root);

@@ -95,7 +95,8 @@ async function bundle(directory: string): Promise<void> {
   const assets = outputFiles.map((file) => asset(basename(file.path), file.contents, true));
   assets.push(asset("index.html", indexPage(assets.map(({ name }) => name)), false));
   const bytes = assets.reduce((sum, { gzipped }) => sum + gzipped.length, 0);
-  if (bytes > MAX_BUNDLE_BYTES) throw new Error(`the bundle is ${bytes} bytes gzipped; the limit is ${MAX_BUNDLE_BYTES}`);
+  if (bytes > MAX_BUNDLE_BYTES)
+    throw new Error(`the bundle is ${bytes} bytes gzipped; the limit is ${MAX_BUNDLE_BYTES}`);
   const licences = notices(metafile);
   assets.push(asset(NOTICES, licences, false));
 

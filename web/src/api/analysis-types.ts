@@ -1,0 +1,232 @@
+// The daemon's analyses: docs/comparing.md and docs/analyses.md.
+import type { Num } from "./json";
+import type { Basis, Configuration, FieldValue, Group } from "./types";
+
+export type Verdict = "better" | "worse" | "changed" | "no_change" | "unknown";
+export type Interval = [number | null, number | null];
+
+export interface Judged {
+  a: Num | null;
+  b: Num | null;
+  ratio: number | null;
+  ci: Interval | null;
+  p: number | null;
+  noise: "samples" | "summary" | "history" | "none";
+  noise_detail: string | null;
+  verdict: Verdict;
+  reason: string | null;
+}
+
+export interface Distribution {
+  n: Num | null;
+  min: Num | null;
+  q1: Num | null;
+  median: Num | null;
+  q3: Num | null;
+  max: Num | null;
+  values: Num[] | null;
+  quantiles: [number, Num][] | null;
+}
+
+export interface ComparedMetric extends Judged {
+  name: string;
+  unit: string | null;
+  group: Group;
+  basis: Basis | null;
+  derived: boolean;
+  description: string | null;
+  distribution_a: Distribution | null;
+  distribution_b: Distribution | null;
+}
+
+export interface ComparedRegion extends Judged {
+  path: string[];
+  status: "both" | "moved" | "appeared" | "vanished";
+  path_a: string[] | null;
+  source: string | null;
+  mean_a: number | null;
+  mean_b: number | null;
+  self_a: number | null;
+  self_b: number | null;
+  self_difference: number | null;
+  share: number | null;
+}
+
+export interface Unpaired {
+  name: string;
+  reason: "only_a" | "only_b" | "unnamed" | "units" | "basis";
+  a: Num | null;
+  b: Num | null;
+  unit_a: string | null;
+  unit_b: string | null;
+}
+
+export interface Side extends Configuration {
+  ids: number[];
+  started: string | null;
+  label: string;
+}
+
+export interface Difference {
+  name: string;
+  kind?: "field" | "param" | "env";
+  a: FieldValue | null;
+  b: FieldValue | null;
+}
+
+export interface Split {
+  metric: string;
+  ratio: number;
+  factors: { name: string; ratio: number }[];
+}
+
+export interface Comparison {
+  summary: string;
+  a: Side;
+  b: Side;
+  threshold: number;
+  headline: string | null;
+  counts: Record<Verdict, number>;
+  differences: Difference[];
+  same: { name: string; value: FieldValue }[];
+  metrics: ComparedMetric[];
+  unpaired: Unpaired[];
+  region_total: { metric: string; unit: string | null; a: Num | null; b: Num | null } | null;
+  regions: ComparedRegion[];
+  splits: Split[];
+  findings: string[];
+  warnings: string[];
+}
+
+/** One size, or a pair when two parameters vary. */
+export type Size = number | [number, number];
+
+export interface ScalingPoint {
+  x: Size;
+  value: number;
+  min: number | null;
+  max: number | null;
+  n: number;
+  ids: number[];
+  speedup: number | null;
+  ideal_speedup: number | null;
+  efficiency: number | null;
+  fitted: number | null;
+  energy: number | null;
+  time: number | null;
+  pareto: boolean | null;
+}
+
+export interface ScalingRegion {
+  path: string[];
+  lost: number | null;
+  lost_share: number | null;
+  efficiency: number | null;
+  law: string | null;
+  points: { x: Size; value: number | null; speedup: number | null; efficiency: number | null }[];
+}
+
+export interface ScalingSeries extends Configuration {
+  label: string;
+  summary: string;
+  points: ScalingPoint[];
+  serial_fraction: number | null;
+  speedup_limit: number | null;
+  law: { text: string; cv_error: number | null } | null;
+  curve: { x: number; value: number; ci: Interval | null }[];
+  predicted: { x: Size; value: number; ci: Interval | null; extrapolated: boolean } | null;
+  limiting_region: string[] | null;
+  regions: ScalingRegion[];
+  region_count: number;
+}
+
+export interface Scaling {
+  summary: string;
+  metric: string;
+  unit: string | null;
+  by: string[];
+  mode: "strong" | "weak";
+  parameters: string[];
+  series: ScalingSeries[];
+  energy_metric: string | null;
+  warnings: string[];
+}
+
+export interface ModelForm {
+  form: string;
+  cv_error: number | null;
+  cv_error_max: number | null;
+  formula: string;
+  terms: { name: string; coefficient: number; share: number | null }[];
+  ranking: { counter: string; share: number; correlation: number | null }[];
+  points: { id: number; actual: number; predicted: number }[];
+}
+
+export interface WhatIf {
+  counter: string;
+  cut: number;
+  cuts: { counter: string; correlation: number; cut: number }[];
+  effects: { metric: string; unit: string | null; before: number; after: number; ratio: number | null }[];
+  extrapolated: boolean;
+  caveat: string;
+}
+
+export interface AtFrequency {
+  frequency_ghz: number;
+  runtime: number | null;
+  power: number | null;
+  energy: number | null;
+  extrapolated: boolean;
+}
+
+export interface Model {
+  summary: string;
+  target: string;
+  unit: string | null;
+  targets: string[];
+  runs: number;
+  holdout: string | null;
+  folds: number;
+  counters: string[];
+  best: string;
+  forms: ModelForm[];
+  predictions: { id: number; predicted: number | null; actual: number | null; extrapolated: boolean }[];
+  what_if: WhatIf | null;
+  energy_metric: string | null;
+  frequencies: AtFrequency[];
+  least_energy_ghz: number | null;
+  warnings: string[];
+}
+
+export interface Change {
+  id: number;
+  time: string;
+  before: number;
+  after: number;
+  ratio: number | null;
+  verdict: Verdict;
+  env: Difference[];
+  compare: { a: string; b: string };
+}
+
+export interface RecentChange extends Change, Configuration {
+  metric: string;
+  unit: string | null;
+}
+
+export interface HistorySeries extends Configuration {
+  label: string;
+  noise: number | null;
+  points: { id: number; started: string | null; time: string; value: Num; outlier: boolean }[];
+  segments: { first: number; last: number; level: number }[];
+  changes: (Change & { index: number })[];
+}
+
+export interface History {
+  summary: string;
+  metric: string;
+  unit: string | null;
+  series: HistorySeries[];
+  truncated: boolean;
+  warnings: string[];
+}

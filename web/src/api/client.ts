@@ -1,0 +1,60 @@
+import { stored, store } from "../lib/storage";
+import { parseJson } from "./json";
+
+export class ApiError extends Error {
+  /** `status` is 0 where no answer came; `column` points into a filter or formula, from 1. */
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly column?: number,
+  ) {
+    super(message);
+  }
+}
+
+export function asApiError(error: unknown): ApiError {
+  return error instanceof ApiError ? error : new ApiError(0, error instanceof Error ? error.message : String(error));
+}
+
+/** Fires "expired" when the daemon stops accepting the session, and "changed" after this page alters the archive. */
+export const apiEvents = new EventTarget();
+
+export interface Options {
+  method?: "POST" | "PUT" | "PATCH" | "DELETE";
+  json?: unknown;
+  body?: Blob;
+  signal?: AbortSignal;
+}
+
+async function problem(response: Response): Promise<ApiError> {
+  const document = (await response.json().catch(() => ({}))) as { detail?: string; column?: number };
+  const detail = document.detail ?? `The server answered ${response.status} ${response.statusText}.`;
+  return new ApiError(response.status, detail, document.column);
+}
+
+/** Paths are relative, so that the pages work under a proxy's prefix. */
+export async function send(path: string, { method, json, body, signal }: Options = {}): Promise<Response> {
+  const token = stored("session");
+  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+  if (json !== undefined) body = new Blob([JSON.stringify(json)], { type: "application/json" });
+  const response = await fetch(`api/v1/${path}`, { method, headers, body, signal }).catch(() => {
+    throw new ApiError(0, "The daemon did not answer. Check that perfvaultd is running and that you can reach it.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && path !== "session" && token === stored("session")) {
+    store("session", null);
+    apiEvents.dispatchEvent(new Event("expired"));
+  }
+  throw await problem(response);
+}
+
+export async function request<T>(path: string, options?: Options): Promise<T> {
+  return parseJson(await (await send(path, options)).text()) as T;
+}
+
+/** A request that alters the archive: whatever is on screen is then fetched again. */
+export async function change<T>(path: string, options: Options): Promise<T> {
+  const answer = await request<T>(path, options);
+  apiEvents.dispatchEvent(new Event("changed"));
+  return answer;
+}

@@ -1,0 +1,155 @@
+// The daemon's answers about runs and the archive: docs/api.md and docs/run-document.md.
+import type { Num } from "./json";
+
+export type FieldValue = string | boolean | Num;
+export type Fields = Record<string, FieldValue>;
+export type Better = "lower" | "higher";
+export type Basis = "total" | "per_rank" | "per_node";
+export type Group = "time" | "energy" | "counters" | "rates" | "other";
+
+export interface Summary {
+  n?: Num;
+  min?: Num;
+  median?: Num;
+  mean?: Num;
+  max?: Num;
+  stddev?: Num;
+  quantiles?: Record<string, Num>;
+}
+
+export interface Metric {
+  value: Num;
+  unit?: string;
+  basis?: Basis;
+  better?: Better;
+  source_name?: string;
+  coverage?: number;
+  samples?: Num[];
+  summary?: Summary;
+  across?: { n?: Num; min?: Num; mean?: Num; max?: Num };
+  has_per_location?: boolean;
+  derived?: boolean;
+}
+
+export type Metrics = Record<string, Metric>;
+
+export interface Region {
+  path: string[];
+  source?: string;
+  metrics?: Metrics;
+}
+
+export interface Series {
+  name: string;
+  unit?: string;
+  scope?: string;
+  t: Num[];
+  v: (Num | null)[];
+}
+
+export type Location = Fields & { node?: string; rank?: Num; thread?: Num; helper?: boolean };
+
+export interface Configuration {
+  app: string;
+  machine: string;
+  params?: Fields;
+}
+
+export interface ListedRun extends Configuration {
+  id: number;
+  started?: string;
+  uploaded: string;
+  status?: "ok" | "failed";
+  env?: Fields;
+  tags?: string[];
+  metrics?: Metrics;
+}
+
+export interface Run extends ListedRun {
+  uid: string;
+  uploaded_by?: string;
+  deleted?: string | boolean;
+  note?: string;
+  regions?: Region[];
+  series?: Series[];
+  source?: Record<string, unknown> & { warnings?: string[]; attached?: Fields[] };
+}
+
+export interface RunPage {
+  runs: ListedRun[];
+  next: string | null;
+}
+
+export interface Located {
+  metric: string;
+  unit?: string | null;
+  locations: Location[];
+  values: (Num | null)[];
+}
+
+export interface Uploaded {
+  runs: { id: number; created: boolean; differs?: boolean; deleted?: boolean }[];
+}
+
+export interface RunGroup extends Configuration {
+  runs: number;
+  n: number;
+  median?: Num | null;
+  min?: Num | null;
+  max?: Num | null;
+  spread?: number | null;
+  ids: number[];
+  latest: string;
+}
+
+export interface Groups {
+  metric: string;
+  unit?: string | null;
+  groups: RunGroup[];
+  truncated: boolean;
+}
+
+export interface Named {
+  name: string;
+  runs: number;
+}
+
+export interface MetricInfo {
+  name: string;
+  runs?: number | null;
+  unit?: string | null;
+  better?: Better | null;
+  group: Group;
+  description?: string | null;
+  formula?: string | null;
+}
+
+export interface Overview {
+  runs: number;
+  cells: { app: string; machine: string; runs: number; latest: string }[];
+}
+
+export interface Facet {
+  name: string;
+  kind: "field" | "param";
+  values: { value: FieldValue; runs: number }[];
+  more: number | boolean;
+}
+
+export interface Facets {
+  runs: number;
+  truncated: boolean;
+  facets: Facet[];
+}
+
+export interface Names {
+  params: string[];
+  env: string[];
+  tags: string[];
+}
+
+export interface Session {
+  name: string | null;
+  role: "read" | "write" | "admin" | null;
+  public_read?: boolean;
+}

@@ -1,0 +1,135 @@
+import * as Plot from "@observablehq/plot";
+import type { JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { extent } from "../lib/collections";
+import { formatTick } from "../lib/format";
+import { useWidth } from "../lib/hooks";
+import { go } from "../lib/router";
+
+/** Colours come from the style sheet, so a change of theme redraws nothing. */
+export const COLOURS = ["var(--c0)", "var(--c1)", "var(--c2)", "var(--c3)", "var(--c4)", "var(--c5)", "var(--c6)"];
+export const ACCENT = "var(--accent)";
+export const MUTED = "var(--muted)";
+export const SIDE_COLOURS = { A: "var(--side-a)", B: "var(--side-b)" };
+
+const DASHES = ["none", "6 3", "2 3", "8 3 2 3"];
+const SYMBOLS = ["circle", "square", "triangle", "diamond", "cross", "star", "wye"] as const;
+const SYMBOL_SIGNS = ["●", "■", "▲", "◆", "✚", "★", "Y"];
+
+export interface Look {
+  colour: string;
+  dash: string;
+  symbol: (typeof SYMBOLS)[number];
+}
+
+/** The look of the nth of several things in one chart: they differ in shape as well as in colour. */
+export function lookOf(index: number): Look {
+  return {
+    colour: COLOURS[index % COLOURS.length] ?? ACCENT,
+    dash: DASHES[index % DASHES.length] ?? "none",
+    symbol: SYMBOLS[index % SYMBOLS.length] ?? "circle",
+  };
+}
+
+export interface LegendEntry extends Partial<Look> {
+  label: string;
+  colour: string;
+}
+
+export function Legend({ entries }: { entries: LegendEntry[] }): JSX.Element {
+  return (
+    <ul class="legend">
+      {entries.map(({ label, colour, dash, symbol }, index) => (
+        <li key={index} title={label}>
+          {dash ? (
+            <svg width="24" height="8" aria-hidden="true">
+              <path d="M0 4h24" stroke={colour} stroke-width="2.5" stroke-dasharray={dash} />
+            </svg>
+          ) : (
+            <span
+              class="sign"
+              style={{ color: colour }}
+              data-sign={SYMBOL_SIGNS[SYMBOLS.indexOf(symbol ?? "square")]}
+            />
+          )}
+          <span class="clip">{label}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function axis(label: string | null, more: Plot.ScaleOptions = {}): Plot.ScaleOptions {
+  return { label, labelArrow: "none", tickFormat: formatTick, tickSize: 0, tickPadding: 8, ...more };
+}
+
+export function xAxis(label: string | null, more: Plot.ScaleOptions = {}): Plot.ScaleOptions {
+  return axis(label, { labelAnchor: "center", ...more });
+}
+
+export function yAxis(label: string | null, more: Plot.ScaleOptions = {}): Plot.ScaleOptions {
+  return axis(label, { grid: true, tickSpacing: 45, ...more });
+}
+
+/** A logarithmic scale with round ticks; a linear one where the values are not all positive or span little. */
+export function logScale(values: number[], maxTicks = 7): Plot.ScaleOptions {
+  const [low, high] = extent(values);
+  if (!(low > 0) || high / low < 5) return {};
+  const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
+  const decades = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  const within = (steps: number[], powers: number[]) =>
+    powers
+      .flatMap((power) => steps.map((step) => step * 10 ** power))
+      .filter((tick) => tick >= low * 0.999 && tick <= high * 1.001);
+  const stride = Math.ceil(decades.length / (maxTicks + 2));
+  const sparse = within(
+    [1],
+    decades.filter((power) => power % stride === 0),
+  );
+  const ticks =
+    [within([1, 2, 5], decades), within([1, 3], decades)].find(({ length }) => length <= maxTicks) ?? sparse;
+  return { type: "log", ticks };
+}
+
+/** A tooltip for the nearest datum. */
+export function tip<T>(
+  data: T[],
+  options: Omit<Plot.TipOptions, "title"> & { title: (datum: T) => string },
+  along?: "x" | "y",
+): Plot.Markish {
+  const pointer = along === "x" ? Plot.pointerX : along === "y" ? Plot.pointerY : Plot.pointer;
+  return Plot.tip(data, pointer({ fontSize: 12, lineWidth: 36, stroke: "var(--line-strong)", ...options }));
+}
+
+interface ChartProps {
+  /** Stands in for the picture. */
+  label: string;
+  /** Called again when it or the width changes: keep it in useCallback. */
+  draw: (width: number) => Plot.PlotOptions;
+  legend?: LegendEntry[];
+}
+
+/** A click on a tooltip's datum follows its `href`, if it has one. */
+export function Chart({ label, draw, legend }: ChartProps): JSX.Element {
+  const [holder, width] = useWidth();
+  useLayoutEffect(() => {
+    if (!width) return;
+    const plot = Plot.plot({ width, height: 280, marginLeft: 54, marginBottom: 42, marginTop: 28, ...draw(width) });
+    // The Content-Security-Policy forbids Plot's own <style>; charts.css stands in for it.
+    plot.querySelectorAll("style").forEach((style) => style.remove());
+    plot.setAttribute("aria-hidden", "true");
+    const target = () => (plot.value as { href?: string } | null | undefined)?.href;
+    plot.addEventListener("input", () => plot.classList.toggle("linked", !!target()));
+    plot.addEventListener("click", () => {
+      const href = target();
+      if (href) go(href);
+    });
+    holder.current?.replaceChildren(plot);
+  }, [holder, width, draw]);
+  return (
+    <div class="chart">
+      <div ref={holder} role="img" aria-label={label} />
+      {legend && <Legend entries={legend} />}
+    </div>
+  );
+}

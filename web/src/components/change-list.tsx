@@ -1,0 +1,45 @@
+import type { JSX } from "preact";
+import type { Change } from "../api/analysis-types";
+import { formatChange, formatDay, formatField, formatQuantity, shorten } from "../lib/format";
+import { link } from "../lib/router";
+import { RunLink, VERDICTS, VerdictBadge } from "./values";
+
+const MAX_ENV_SHOWN = 4;
+const MAX_ENV_LENGTH = 48;
+
+interface ChangeItemProps {
+  change: Change;
+  metric: string;
+  unit: string | null;
+  /** Says whose change it is, in a list that mixes configurations. */
+  heading?: JSX.Element;
+}
+
+/** A step in a metric's history; items go in a <ul class="changes">. */
+export function ChangeItem({ change, metric, unit, heading }: ChangeItemProps): JSX.Element {
+  const { id, time, before, after, ratio, verdict, env, compare } = change;
+  return (
+    <li>
+      <VerdictBadge verdict={verdict} text={`${formatChange(ratio)} ${VERDICTS[verdict].word}`} />
+      <div>
+        {heading}
+        <p>
+          {metric} went from {formatQuantity(before, unit)} to {formatQuantity(after, unit)} at <RunLink id={id} />,{" "}
+          <time dateTime={time}>{formatDay(time)}</time>
+        </p>
+        {env.slice(0, MAX_ENV_SHOWN).map(({ name, a, b }) => (
+          <p key={name} class="muted">
+            {name} <code>{shorten(formatField(a), MAX_ENV_LENGTH)}</code> →{" "}
+            <code>{shorten(formatField(b), MAX_ENV_LENGTH)}</code>
+          </p>
+        ))}
+        {env.length > MAX_ENV_SHOWN && (
+          <p class="muted">and {env.length - MAX_ENV_SHOWN} more, listed in the comparison</p>
+        )}
+      </div>
+      <a class="button" href={link("compare", compare)} aria-label={`Compare across the change at run ${id}`}>
+        Compare
+      </a>
+    </li>
+  );
+}

@@ -1,0 +1,82 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useId } from "preact/hooks";
+import { useTitle } from "../lib/hooks";
+
+interface HeadingProps {
+  title: string;
+  /** A line under the title that says how to read what follows. */
+  about?: ComponentChildren;
+  tools?: ComponentChildren;
+}
+
+export function PageHeading({ title, about, tools }: HeadingProps): JSX.Element {
+  useTitle(title);
+  return (
+    <div class="heading">
+      <div>
+        <h1>{title}</h1>
+        {about && <p class="muted">{about}</p>}
+      </div>
+      {tools && <div class="row">{tools}</div>}
+    </div>
+  );
+}
+
+export function Card({ title, about, tools, children }: HeadingProps & { children: ComponentChildren }): JSX.Element {
+  const id = useId();
+  return (
+    <section class="card" aria-labelledby={id}>
+      <div class="heading">
+        <div>
+          <h2 id={id}>{title}</h2>
+          {about && <p class="muted">{about}</p>}
+        </div>
+        {tools && <div class="row">{tools}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+interface TileProps {
+  label: string;
+  value: string;
+  unit?: string;
+  detail?: ComponentChildren;
+}
+
+/** One headline figure; tiles go in a <dl class="tiles">. */
+export function Tile({ label, value, unit, detail }: TileProps): JSX.Element {
+  return (
+    <div class="tile">
+      <dt title={label}>{label}</dt>
+      <dd class={value.length > 11 ? "figure long" : "figure"}>
+        {value} {unit && <span class="unit">{unit}</span>}
+      </dd>
+      {detail && <dd class="muted">{detail}</dd>}
+    </div>
+  );
+}
+
+/** The sentence that a page opens with. */
+export function Finding({ text, children }: { text: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <section class="card finding" aria-label="Summary">
+      <p class="summary">{text}</p>
+      {children}
+    </section>
+  );
+}
+
+export function Facts({ facts }: { facts: [string, string][] }): JSX.Element {
+  return (
+    <dl class="facts">
+      {facts.map(([name, value], index) => (
+        <div key={index}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

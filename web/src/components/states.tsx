@@ -1,0 +1,115 @@
+// What a page shows in place of data. Each state says what to do next.
+import type { ComponentChildren, JSX } from "preact";
+import type { ApiError } from "../api/client";
+import type { Answer } from "../api/use-api";
+import { plural, sentence } from "../lib/format";
+import { Icon } from "./icon";
+
+const WARNINGS_SHOWN = 3;
+
+export function Loading({ what }: { what: string }): JSX.Element {
+  return (
+    <div class="state loading" role="status">
+      <span class="spinner" />
+      Loading {what}…
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <div class="state">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+const FAILURE_TITLES: Partial<Record<number, string>> = {
+  0: "No answer",
+  400: "That request needs a change",
+  403: "Not allowed",
+  404: "Not found",
+  422: "These runs do not allow it",
+  503: "The archive is busy",
+};
+
+interface FailureProps {
+  error: ApiError;
+  retry: () => void;
+  advice?: ComponentChildren;
+}
+
+export function Failure({ error, retry, advice }: FailureProps): JSX.Element {
+  const passing = error.status === 0 || error.status >= 500;
+  return (
+    <div class="state" role="alert">
+      <h2>{FAILURE_TITLES[error.status] ?? "Something went wrong"}</h2>
+      <p>{sentence(error.message)}</p>
+      {passing ? (
+        <button class="primary" onClick={retry}>
+          Try again
+        </button>
+      ) : (
+        advice
+      )}
+    </div>
+  );
+}
+
+interface LoadedProps<T> {
+  answer: Answer<T>;
+  what: string;
+  /** Shown under an error that trying again would not mend. */
+  advice?: ComponentChildren;
+  children: (data: T) => ComponentChildren;
+}
+
+export function Loaded<T>({ answer, what, advice, children }: LoadedProps<T>): JSX.Element {
+  if (answer.error) return <Failure error={answer.error} retry={answer.retry} advice={advice} />;
+  if (answer.data === undefined) return <Loading what={what} />;
+  return (
+    <div class="stack" aria-busy={answer.stale}>
+      {children(answer.data)}
+    </div>
+  );
+}
+
+export function InlineError({ error }: { error: ApiError | undefined }): JSX.Element | null {
+  if (!error) return null;
+  return (
+    <p class="inline-error" role="alert">
+      {sentence(error.message)}
+    </p>
+  );
+}
+
+export function Warnings({ warnings = [] }: { warnings: string[] | undefined }): JSX.Element | null {
+  if (!warnings.length) return null;
+  const shown = warnings.length > WARNINGS_SHOWN + 1 ? WARNINGS_SHOWN : warnings.length;
+  const lines = warnings.map((warning) => <p key={warning}>{sentence(warning)}</p>);
+  return (
+    <div class="notice" role="note" aria-label="Warnings">
+      <Icon name="warning" />
+      <div>
+        {lines.slice(0, shown)}
+        {warnings.length > shown && (
+          <details>
+            <summary>{plural(warnings.length - shown, "more warning")}</summary>
+            {lines.slice(shown)}
+          </details>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function NoRunsYet(): JSX.Element {
+  return (
+    <Empty title="The archive is empty">
+      <p>Upload what your tools wrote, or measure a command:</p>
+      <pre>{"perfvault upload results/\nperfvault record --app solver -- ./solver input.dat"}</pre>
+      <p>Run documents can also be dropped on this page.</p>
+    </Empty>
+  );
+}

@@ -1,0 +1,119 @@
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { includesText } from "../lib/collections";
+import { formatPath } from "../lib/format";
+import { type Tree, type TreeNode, lineage, pathOf, visibleNodes } from "../lib/tree";
+import { Icon } from "./icon";
+import { type Column, Table } from "./table";
+
+const INDENT_PIXELS = 16;
+const MAX_INDENTS = 24;
+/** A tree starts with as many whole levels open as stay within this many rows. */
+const ROWS_AT_FIRST = 40;
+
+function levelsAtFirst<T>({ nodes }: Tree<T>): number {
+  const perLevel: number[] = [];
+  for (const { depth } of nodes) perLevel[depth] = (perLevel[depth] ?? 0) + 1;
+  let rows = 0;
+  const tooDeep = perLevel.findIndex((count) => (rows += count) > ROWS_AT_FIRST);
+  return tooDeep < 0 ? Infinity : Math.max(tooDeep, 2);
+}
+
+interface TreeTableProps<T> {
+  label: string;
+  tree: Tree<T>;
+  /** Lists the regions without their nesting, as a search does too. */
+  flat: boolean;
+  search: string;
+  /** Keep it in useCallback. */
+  order: (a: TreeNode<T>, b: TreeNode<T>) => number;
+  selected: TreeNode<T> | undefined;
+  hrefOf: (node: TreeNode<T>) => string;
+  /** Set in small type after the name. */
+  detailOf: (item: T) => string;
+  columns: Column<TreeNode<T>>[];
+}
+
+export function TreeTable<T>({
+  label,
+  tree,
+  flat,
+  search,
+  order,
+  selected,
+  hrefOf,
+  detailOf,
+  columns,
+}: TreeTableProps<T>): JSX.Element {
+  const [levels, setLevels] = useState(() => levelsAtFirst(tree));
+  const [folded, setFolded] = useState(new Map<number, boolean>());
+  const nested = !flat && !search && tree.nodes.length > tree.root.children.length;
+
+  const { rows, isOpen } = useMemo(() => {
+    const leadsToSelected = new Set(selected?.parent ? lineage(selected.parent) : []);
+    const open = (node: TreeNode<T>) =>
+      !(folded.get(node.index) ?? (node.depth + 1 >= levels && !leadsToSelected.has(node)));
+    const matches = (node: TreeNode<T>) => node.item && includesText(`${node.name} ${detailOf(node.item)}`, search);
+    return {
+      isOpen: open,
+      rows: nested ? visibleNodes(tree.root, open, order) : tree.nodes.filter(matches).sort(order),
+    };
+  }, [tree, nested, search, order, selected, levels, folded, detailOf]);
+
+  const openLevels = (count: number) => {
+    setLevels(count);
+    setFolded(new Map());
+  };
+  const nameCell = (node: TreeNode<T>) => {
+    const within = !nested && node.depth > 0 && node.parent ? `in ${node.parent.name}` : "";
+    const detail = node.item && !node.name.includes(detailOf(node.item)) ? detailOf(node.item) : "";
+    return (
+      <span
+        class="tree-name"
+        style={{ paddingLeft: `${nested ? Math.min(node.depth, MAX_INDENTS) * INDENT_PIXELS : 0}px` }}
+      >
+        {nested &&
+          (node.children.length ? (
+            <button
+              class="fold"
+              aria-expanded={isOpen(node)}
+              aria-label={`Regions in ${node.name}`}
+              onClick={() => setFolded(new Map(folded).set(node.index, isOpen(node)))}
+            >
+              <Icon name="chevron" />
+            </button>
+          ) : (
+            <span class="fold" />
+          ))}
+        <a class="plain clip" href={hrefOf(node)} title={formatPath(pathOf(node))} aria-current={node === selected}>
+          {node.name} <span class="detail">{[within, detail].filter(Boolean).join(" · ")}</span>
+        </a>
+      </span>
+    );
+  };
+
+  if (!rows.length) return <p class="muted">No region has that in its name. Try fewer letters.</p>;
+  return (
+    <>
+      <Table
+        label={label}
+        dense
+        columns={[{ label: "Region", kind: "name", cell: nameCell }, ...columns]}
+        rows={rows}
+        keyOf={({ index }) => index}
+        marked={(node) => node === selected}
+        reveal={selected && rows.indexOf(selected)}
+      />
+      {nested && (
+        <div class="row">
+          <button class="quiet" onClick={() => openLevels(Infinity)}>
+            Expand all
+          </button>
+          <button class="quiet" onClick={() => openLevels(1)}>
+            Collapse all
+          </button>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,96 @@
+// Small pieces that show one value.
+import type { JSX } from "preact";
+import type { Verdict } from "../api/analysis-types";
+import type { Num } from "../api/json";
+import type { Fields, ListedRun } from "../api/types";
+import { ABSENT, formatDate, formatField, formatParams, formatPercent, quantityParts } from "../lib/format";
+import { link } from "../lib/router";
+
+/** Rounded for reading, with the stored value in the tooltip. */
+export function Quantity({ value, unit }: { value: Num | null | undefined; unit?: string | null }): JSX.Element {
+  if (value == null) return <span class="muted">{ABSENT}</span>;
+  const [number, shownUnit] = quantityParts(value, unit);
+  return (
+    <span class="quantity" title={`${String(value)} ${unit ?? ""}`.trim()}>
+      {number}
+      {shownUnit && <span class="unit"> {shownUnit}</span>}
+    </span>
+  );
+}
+
+export function Params({ params }: { params: Fields | undefined }): JSX.Element {
+  return (
+    <span class="params" title={formatParams(params)}>
+      {Object.entries(params ?? {}).map(([name, value]) => (
+        <span key={name}>
+          <span class="muted">{name}</span> {formatField(value)}{" "}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export function RunLink({ id }: { id: number }): JSX.Element {
+  return (
+    <a href={link(`run/${id}`)} aria-label={`Run ${id}`}>
+      #{id}
+    </a>
+  );
+}
+
+export function Started({ run }: { run: Pick<ListedRun, "started" | "uploaded"> }): JSX.Element {
+  if (run.started) return <time dateTime={run.started}>{formatDate(run.started)}</time>;
+  return (
+    <span class="muted" title={`Uploaded ${formatDate(run.uploaded)} UTC`}>
+      no date
+    </span>
+  );
+}
+
+export function ShareBar({ share, tone = "" }: { share: number | null | undefined; tone?: string }): JSX.Element {
+  return (
+    <span class="share">
+      <span class="track">
+        <span class={`fill ${tone}`} style={{ width: `${Math.min(Math.abs(share ?? 0), 1) * 100}%` }} />
+      </span>
+      {formatPercent(share)}
+    </span>
+  );
+}
+
+/** Each verdict has its own sign and word, so colour is never the only signal. */
+export const VERDICTS: Record<Verdict, { sign: string; word: string }> = {
+  worse: { sign: "✕", word: "worse" },
+  better: { sign: "✓", word: "better" },
+  changed: { sign: "◆", word: "changed" },
+  no_change: { sign: "=", word: "no change" },
+  unknown: { sign: "?", word: "unknown" },
+};
+
+const REASONS: Partial<Record<string, string>> = {
+  significant: "The change is larger than the noise and the threshold",
+  below_threshold: "The change is real, but smaller than the threshold",
+  within_noise: "Any change is within the noise",
+  inconclusive: "The interval is too wide to tell; more repetitions would narrow it",
+  no_noise: "Without repetitions or history, the noise is not known",
+};
+
+export function verdictWord(verdict: Verdict, reason?: string | null): string {
+  return reason === "inconclusive" ? "too noisy" : VERDICTS[verdict].word;
+}
+
+export function VerdictBadge({
+  verdict,
+  reason,
+  text,
+}: {
+  verdict: Verdict;
+  reason?: string | null;
+  text?: string;
+}): JSX.Element {
+  return (
+    <span class={`badge ${verdict}`} title={REASONS[reason ?? ""]}>
+      <span aria-hidden="true">{VERDICTS[verdict].sign}</span> {text ?? verdictWord(verdict, reason)}
+    </span>
+  );
+}

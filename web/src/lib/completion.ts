@@ -1,0 +1,69 @@
+import { includesText } from "./collections";
+import { literal } from "./where";
+
+const MAX_SUGGESTIONS = 8;
+
+export interface Suggestion {
+  text: string;
+  hint: string;
+}
+
+export interface Lexicon {
+  names: Suggestion[];
+  /** Known values of the fields that have few: app, machine, tag and status. */
+  values: Map<string, string[]>;
+}
+
+export interface Completion {
+  /** Where the text to replace begins; it ends at the caret. */
+  start: number;
+  suggestions: Suggestion[];
+}
+
+const AFTER_NAME: Suggestion[] = [
+  { text: "=", hint: "equals" },
+  { text: "<", hint: "is less than" },
+  { text: ">", hint: "is more than" },
+  { text: "!=", hint: "differs from" },
+  { text: "in (", hint: "is one of" },
+  { text: "~", hint: "matches a pattern with * and ?" },
+];
+const AFTER_VALUE: Suggestion[] = [
+  { text: "and", hint: "both must hold" },
+  { text: "or", hint: "either may hold" },
+];
+const BEFORE_NAME: Suggestion[] = [
+  { text: "not", hint: "the opposite" },
+  { text: "has(", hint: "the run has this metric" },
+];
+
+function matching(suggestions: Suggestion[], typed: string): Suggestion[] {
+  const bare = (text: string) => text.replace(/["`]/g, "").toLowerCase();
+  const wanted = bare(typed);
+  const later = ({ text }: Suggestion) => (bare(text).startsWith(wanted) ? 0 : 1);
+  return suggestions
+    .filter(({ text }) => text !== typed && includesText(bare(text), wanted))
+    .sort((a, b) => later(a) - later(b))
+    .slice(0, MAX_SUGGESTIONS);
+}
+
+function candidates(before: string, typed: string, lexicon: Lexicon): Suggestion[] {
+  const field = /(?:^|[\s(])(\w+)\s*(?:[!=]?=|~|in\s*\((?:\s*"[^"]*"\s*,)*)\s*$/i.exec(before)?.[1] ?? "";
+  const values = lexicon.values.get(field);
+  if (values) return values.map((value) => ({ text: literal(value), hint: field }));
+  if (typed.startsWith('"')) return [];
+  if (/(?:^|\(|\b(?:and|or|not)\s)\s*$/i.test(before)) return [...lexicon.names, ...BEFORE_NAME];
+  if (/[-+*/<>=~,]\s*$/.test(before)) return typed ? lexicon.names : [];
+  if (!before.endsWith(" ")) return [];
+  const clause = before.split(/\b(?:and|or)\b/i).pop() ?? "";
+  return /[<>=~]|\b(?:in|has)\b/i.test(clause) ? AFTER_VALUE : AFTER_NAME;
+}
+
+/** What may follow `text`, the part of a filter before the caret. */
+export function complete(text: string, lexicon: Lexicon): Completion {
+  const masked = text.replace(/"(?:[^"\\]|\\.)*"|`[^`]*`/g, (quoted) => "\0".repeat(quoted.length));
+  const start = /"[^"]*$|[\w.]*`[^`]*$|[\w.]*$/.exec(masked)?.index ?? text.length;
+  const typed = text.slice(start);
+  if (/^[\d.]/.test(typed)) return { start, suggestions: [] };
+  return { start, suggestions: matching(candidates(text.slice(0, start), typed, lexicon), typed) };
+}

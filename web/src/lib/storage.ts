@@ -1,0 +1,25 @@
+// Local storage, kept apart for archives under different prefixes of one host.
+// Where the browser forbids it, values last until the page is closed.
+
+type Key = "session" | "theme";
+
+const fallback = new Map<Key, string | null>();
+const scoped = (key: Key) => `perfvault.${key}:${new URL(".", location.href).pathname}`;
+
+export function stored(key: Key): string | null {
+  try {
+    return fallback.get(key) ?? localStorage.getItem(scoped(key));
+  } catch {
+    return null;
+  }
+}
+
+export function store(key: Key, value: string | null): void {
+  fallback.delete(key);
+  try {
+    if (value === null) localStorage.removeItem(scoped(key));
+    else localStorage.setItem(scoped(key), value);
+  } catch {
+    fallback.set(key, value);
+  }
+}

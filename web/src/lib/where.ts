@@ -1,0 +1,53 @@
+// Writing pieces of the filter language (docs/queries.md). Only the daemon parses it.
+import type { Configuration, FieldValue } from "../api/types";
+import type { Query } from "./router";
+
+export const FIELDS = ["app", "machine", "started", "status", "tag", "id"];
+export const KEYWORDS = ["and", "or", "not", "in", "has", "true", "false"];
+
+const PLAIN_NAME = /^[A-Za-z_][\w.]*$/;
+const QUOTED = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`/g;
+
+export function quoteName(name: string): string {
+  return PLAIN_NAME.test(name) && !KEYWORDS.includes(name.toLowerCase()) ? name : `\`${name.replaceAll("`", "``")}\``;
+}
+
+export function paramName(name: string): string {
+  const misread = FIELDS.includes(name) || /^(params|metrics|env)\./.test(name);
+  return misread ? `params.${quoteName(name)}` : quoteName(name);
+}
+
+export function literal(value: FieldValue): string {
+  return typeof value === "string" ? `"${value.replace(/["\\]/g, "\\$&")}"` : String(value);
+}
+
+/** The parts of `where` that a top-level `and` joins; one part, in brackets, if there is a top-level `or`. */
+export function clausesOf(where: string): string[] {
+  const masked = where.replace(QUOTED, (text) => "_".repeat(text.length));
+  const clauses: string[] = [];
+  let [depth, start] = [0, 0];
+  for (const { 0: token, index } of masked.matchAll(/[()]|(?<![\w.])(?:and|or)(?![\w.])/gi)) {
+    if (token === "(" || token === ")") depth += token === "(" ? 1 : -1;
+    else if (depth === 0 && token.toLowerCase() === "or") return [`(${where.trim()})`];
+    else if (depth === 0) {
+      clauses.push(where.slice(start, index));
+      start = index + token.length;
+    }
+  }
+  return [...clauses, where.slice(start)].map((clause) => clause.trim()).filter(Boolean);
+}
+
+export function configurationFilter({ app, machine, params }: Configuration): Query {
+  const clauses = Object.entries(params ?? {}).map(([name, value]) => `${paramName(name)} = ${literal(value)}`);
+  return { app, machine, where: clauses.join(" and ") };
+}
+
+/** The API's lists of names: separated by commas, with backquotes around a name that holds one. */
+export function joinNames(names: string[]): string {
+  return names.map((name) => (name.includes(",") ? quoteName(name) : name)).join(",");
+}
+
+export function splitNames(list: string | undefined): string[] {
+  const names = list?.match(/`(?:[^`]|``)*`|[^,]+/g) ?? [];
+  return names.map((name) => (name.startsWith("`") ? name.slice(1, -1).replaceAll("``", "`") : name));
+}

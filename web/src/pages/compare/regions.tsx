@@ -1,0 +1,132 @@
+import type { JSX } from "preact";
+import { useCallback, useMemo } from "preact/hooks";
+import type { ComparedRegion, Comparison } from "../../api/analysis-types";
+import { Legend } from "../../charts/chart";
+import { Icicle, type Paint } from "../../charts/icicle";
+import { ParamSearch, Tabs } from "../../components/controls";
+import { Card } from "../../components/layout";
+import type { Column } from "../../components/table";
+import { TreeTable } from "../../components/tree-table";
+import { ShareBar } from "../../components/values";
+import { extent } from "../../lib/collections";
+import { ABSENT, formatChange, formatQuantity, plural } from "../../lib/format";
+import { type Params, relink } from "../../lib/router";
+import { type TreeNode, buildTree } from "../../lib/tree";
+import { judgedColumns } from "./tables";
+
+type Node = TreeNode<ComparedRegion>;
+
+const STATUS_REMARKS: Record<ComparedRegion["status"], string> = {
+  both: "",
+  moved: "line moved",
+  appeared: "new in B",
+  vanished: "gone in B",
+};
+
+const LEGEND = [
+  { label: "▲ more in B", colour: "var(--worse)" },
+  { label: "▼ less in B", colour: "var(--better)" },
+];
+
+const remarkOn = ({ status, source }: ComparedRegion) => [STATUS_REMARKS[status], source].filter(Boolean).join(" · ");
+const regionLink = (node: Node) => relink({ region: node.parent ? node.index : null });
+const ownChange = ({ item }: Node) => item?.self_difference ?? 0;
+
+function signed(value: number | null | undefined, unit: string | null): string {
+  return value == null ? ABSENT : `${value > 0 ? "+" : value < 0 ? "−" : ""}${formatQuantity(Math.abs(value), unit)}`;
+}
+
+function columnsFor(nodes: Node[], unit: string | null): Column<Node>[] {
+  return [
+    {
+      label: "Share of change",
+      kind: "number",
+      hint: "The region's own change over the change of all regions; negative if it moved against the whole",
+      cell: (node) => <ShareBar share={node.item?.share} tone={ownChange(node) > 0 ? "worse" : "better"} />,
+    },
+    {
+      label: "Own change",
+      kind: "number",
+      hint: "B minus A, without the regions inside it",
+      cell: ({ item }) => signed(item?.self_difference, unit),
+    },
+    ...judgedColumns(
+      nodes,
+      ({ item }) => item,
+      () => unit,
+    ),
+  ];
+}
+
+export function RegionChanges({ comparison, params }: { comparison: Comparison; params: Params }): JSX.Element {
+  const { regions, region_total } = comparison;
+  const { metric = "time", unit = null } = region_total ?? {};
+  const tree = useMemo(() => buildTree(regions, ({ mean_a, mean_b }) => Math.max(mean_a ?? 0, mean_b ?? 0)), [regions]);
+  const [, largest] = useMemo(() => extent(tree.nodes.map((node) => Math.abs(ownChange(node)))), [tree]);
+  const selected = tree.nodes.find(({ index }) => String(index) === params.region);
+  const flat = params.regions !== "tree";
+  // The daemon lists regions by the size of their own change.
+  const order = useCallback((a: Node, b: Node) => (flat ? a.index - b.index : b.size - a.size), [flat]);
+
+  const paint = (node: Node): Paint => {
+    const { item, name } = node;
+    const change = ownChange(node);
+    const weight = Math.abs(change) / (largest || 1);
+    const arrow = weight < 0.02 ? "" : change > 0 ? "▲ " : "▼ ";
+    const amount = item && (item.ratio === null ? STATUS_REMARKS[item.status] : formatChange(item.ratio));
+    const values = item
+      ? `\n${formatQuantity(item.a, unit)} → ${formatQuantity(item.b, unit)}\nown change ${signed(change, unit)}`
+      : "";
+    return {
+      figure: arrow + (amount ?? ""),
+      title: name + values,
+      colour: change > 0 ? "var(--worse)" : "var(--better)",
+      strength: 0.5 * Math.sqrt(weight),
+    };
+  };
+  const tools = (
+    <>
+      <ParamSearch label="Find a region" name="find" value={params.find} />
+      {tree.nodes.length > tree.root.children.length && (
+        <Tabs
+          label="Layout of the regions"
+          name="regions"
+          value={params.regions}
+          choices={[
+            ["", "Ranked"],
+            ["tree", "Tree"],
+          ]}
+        />
+      )}
+    </>
+  );
+  const drawn = tree.root.size > 0 && regions.length > 1;
+  const about = `${plural(regions.length, "region")}. ${drawn ? `Width is ${metric} on the larger side; colour is the region's own change. Click to zoom.` : ""}`;
+  return (
+    <Card title="Regions" about={about} tools={tools}>
+      {drawn && (
+        <div>
+          <Icicle
+            label={`Differential icicle graph of ${metric} by region`}
+            root={tree.root}
+            selected={selected}
+            paint={paint}
+            hrefOf={regionLink}
+          />
+          <Legend entries={LEGEND} />
+        </div>
+      )}
+      <TreeTable
+        label="Regions"
+        tree={tree}
+        flat={flat}
+        search={params.find ?? ""}
+        order={order}
+        selected={selected}
+        hrefOf={regionLink}
+        detailOf={remarkOn}
+        columns={columnsFor(tree.nodes, unit)}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,195 @@
+import type { JSX } from "preact";
+import type { ComparedMetric, Comparison, Difference, Judged, Split, Unpaired } from "../../api/analysis-types";
+import { Card, Facts } from "../../components/layout";
+import { type Column, Name, Table, ifAny } from "../../components/table";
+import { Quantity, VerdictBadge } from "../../components/values";
+import { groupBy } from "../../lib/collections";
+import {
+  GROUPS,
+  GROUP_TITLES,
+  formatBasis,
+  formatField,
+  formatInterval,
+  formatP,
+  formatRatio,
+  plural,
+} from "../../lib/format";
+
+const DIFFERENCES_SHOWN = 10;
+
+const UNPAIRED_REASONS: Record<Unpaired["reason"], string> = {
+  only_a: "only in A",
+  only_b: "only in B",
+  unnamed: "unnamed, so never paired",
+  units: "different units",
+  basis: "the layout needed to convert it is not known",
+};
+
+/** The columns that metrics and regions share. */
+export function judgedColumns<Row>(
+  rows: Row[],
+  judged: (row: Row) => Judged | undefined,
+  unit: (row: Row) => string | null,
+): Column<Row>[] {
+  const verdict = (row: Row) => {
+    const each = judged(row);
+    return each && <VerdictBadge verdict={each.verdict} reason={each.reason} />;
+  };
+  return [
+    { label: "A", kind: "number", cell: (row) => <Quantity value={judged(row)?.a} unit={unit(row)} /> },
+    { label: "B", kind: "number", cell: (row) => <Quantity value={judged(row)?.b} unit={unit(row)} /> },
+    { label: "B / A", kind: "number", cell: (row) => <strong>{formatRatio(judged(row)?.ratio)}</strong> },
+    ...ifAny(rows, (row) => judged(row)?.ci, {
+      label: "95% interval",
+      kind: "number",
+      cell: (row) => formatInterval(judged(row)?.ci ?? null),
+    }),
+    { label: "Verdict", cell: verdict },
+  ];
+}
+
+function metricColumns(rows: ComparedMetric[]): Column<ComparedMetric>[] {
+  const detail = ({ description, basis }: ComparedMetric) =>
+    [description, description?.includes(formatBasis(basis)) ? "" : formatBasis(basis)].filter(Boolean).join(" · ");
+  return [
+    { label: "Metric", kind: "name", cell: (row) => <Name text={row.name} detail={detail(row)} /> },
+    ...judgedColumns(
+      rows,
+      (row) => row,
+      ({ unit }) => unit,
+    ),
+    ...ifAny(
+      rows,
+      ({ noise }) => noise !== "none",
+      { label: "p", kind: "number", hint: "Corrected for the number of things tested", cell: ({ p }) => formatP(p) },
+      {
+        label: "Noise from",
+        cell: ({ noise, noise_detail }) => (
+          <span class="detail clip" title={noise_detail ?? undefined}>
+            {noise === "none" ? "not known" : (noise_detail ?? noise)}
+          </span>
+        ),
+      },
+    ),
+  ];
+}
+
+const UNPAIRED_COLUMNS: Column<Unpaired>[] = [
+  { label: "Metric", kind: "name", cell: ({ name }) => <Name text={name} /> },
+  { label: "A", kind: "number", cell: ({ a, unit_a }) => <Quantity value={a} unit={unit_a} /> },
+  { label: "B", kind: "number", cell: ({ b, unit_b }) => <Quantity value={b} unit={unit_b} /> },
+  { label: "Why", cell: ({ reason }) => <span class="detail">{UNPAIRED_REASONS[reason]}</span> },
+];
+
+export function MetricTables({ comparison: { metrics, unpaired } }: { comparison: Comparison }): JSX.Element {
+  const groups = groupBy(metrics, ({ group }) => group);
+  return (
+    <>
+      {GROUPS.map((group) => {
+        const rows = groups.get(group);
+        return (
+          rows && (
+            <Card key={group} title={GROUP_TITLES[group]}>
+              <Table label={GROUP_TITLES[group]} columns={metricColumns(rows)} rows={rows} />
+            </Card>
+          )
+        );
+      })}
+      {unpaired.length > 0 && (
+        <details class="card" open={!metrics.length}>
+          <summary>{plural(unpaired.length, "metric")} not compared</summary>
+          <Table label="Metrics not compared" columns={UNPAIRED_COLUMNS} rows={unpaired} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function Differences({ label, rows }: { label: string; rows: Difference[] }): JSX.Element {
+  const side = (key: "a" | "b"): Column<Difference> => ({
+    label: key.toUpperCase(),
+    cell: (row) => (
+      <span class={row[key] === null ? "muted" : undefined}>
+        {row[key] === null ? "not given" : formatField(row[key])}
+      </span>
+    ),
+  });
+  return (
+    <Table
+      label={label}
+      wrap
+      columns={[{ label: "Setting", cell: ({ name }) => <span class="muted">{name}</span> }, side("a"), side("b")]}
+      rows={rows}
+    />
+  );
+}
+
+export function SetUp({ comparison: { differences, same } }: { comparison: Comparison }): JSX.Element {
+  const further = differences.slice(DIFFERENCES_SHOWN);
+  return (
+    <Card title="What differs in the set-up">
+      {differences.length ? (
+        <Differences label="Differences" rows={differences.slice(0, DIFFERENCES_SHOWN)} />
+      ) : (
+        <p class="muted">Nothing that was recorded.</p>
+      )}
+      {further.length > 0 && (
+        <details>
+          <summary>{plural(further.length, "more difference")}</summary>
+          <Differences label="More differences" rows={further} />
+        </details>
+      )}
+      {same.length > 0 && (
+        <details>
+          <summary>{plural(same.length, "setting")} the same</summary>
+          <Facts facts={same.map(({ name, value }) => [name, formatField(value)])} />
+        </details>
+      )}
+    </Card>
+  );
+}
+
+function Product({ split: { metric, ratio, factors } }: { split: Split }): JSX.Element {
+  const weight = (each: number) => Math.abs(Math.log(each));
+  const heaviest = Math.max(...factors.map((factor) => weight(factor.ratio)));
+  const term = (name: string, value: number, kind: string) => (
+    <span class={`term ${kind}`}>
+      <strong>{formatRatio(value)}</strong> {name}
+    </span>
+  );
+  return (
+    <p class="product">
+      {term(metric, ratio, "whole")}
+      {factors.map((factor, index) => [
+        index ? " × " : " = ",
+        term(factor.name, factor.ratio, heaviest > 0.005 && weight(factor.ratio) === heaviest ? "main" : ""),
+      ])}
+    </p>
+  );
+}
+
+export function Explanation({ comparison: { splits, findings } }: { comparison: Comparison }): JSX.Element | null {
+  // The daemon also puts each split into words; here it is drawn instead.
+  const rest = findings.filter(
+    (finding) =>
+      !splits.some(({ factors }) => factors.every(({ name }) => finding.includes(name)) && finding.includes(" x ")),
+  );
+  if (!splits.length && !rest.length) return null;
+  return (
+    <Card
+      title="Where it comes from"
+      about={splits.length > 0 && "Ratios of B to A, taken apart; the factor that moved most is marked"}
+    >
+      {splits.map((split) => (
+        <Product key={split.metric} split={split} />
+      ))}
+      {rest.length > 0 && (
+        <ul class="findings">
+          {rest.map((finding) => (
+            <li key={finding}>{finding}</li>
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,186 @@
+import * as Plot from "@observablehq/plot";
+import type { JSX } from "preact";
+import { useCallback } from "preact/hooks";
+import type { History, HistorySeries } from "../../api/analysis-types";
+import { useApi } from "../../api/use-api";
+import { ACCENT, Chart, type LegendEntry, MUTED, tip, xAxis, yAxis } from "../../charts/chart";
+import { ChangeItem } from "../../components/change-list";
+import { ParamSelect, Tabs } from "../../components/controls";
+import { FilterBar } from "../../components/filter-bar";
+import { Card, Finding, PageHeading } from "../../components/layout";
+import { MetricControls, ThresholdSelect } from "../../components/metric-controls";
+import { Empty, Loaded, Warnings } from "../../components/states";
+import { Params as ParamList } from "../../components/values";
+import { formatChange, formatDate, formatPercent, formatQuantity, plural, withUnit } from "../../lib/format";
+import { type Params, filterOf, link, pick, withQuery } from "../../lib/router";
+import { configurationFilter } from "../../lib/where";
+
+/** Past this many points, dots shrink so that the levels stay visible. */
+const MAX_LARGE_DOTS = 300;
+const MAX_LABELLED_CHANGES = 12;
+
+const LEGEND: LegendEntry[] = [
+  { label: "run", colour: ACCENT, symbol: "circle" },
+  { label: "level", colour: "var(--text)", dash: "none" },
+  { label: "change", colour: MUTED, dash: "4 3" },
+  { label: "outlier, ignored", colour: MUTED, symbol: "diamond" },
+];
+
+interface SeriesProps {
+  series: HistorySeries;
+  history: History;
+  /** Spaces the runs evenly, not by date. */
+  inOrder: boolean;
+}
+
+function plotHistory({ series, history: { metric, unit }, inOrder }: SeriesProps, width: number): Plot.PlotOptions {
+  // Runs without dates were often uploaded in one moment, so only their order tells them apart.
+  const byDate =
+    !inOrder && series.points.every(({ started }) => started) && series.points[0]?.time !== series.points.at(-1)?.time;
+  const points = series.points.map((point, index) => ({
+    ...point,
+    x: byDate ? Date.parse(point.time) : index + 1,
+    y: Number(point.value),
+    href: link(`run/${point.id}`),
+  }));
+  const xAt = (index: number) => points[index]?.x ?? NaN;
+  const changes = series.changes.map((change) => ({
+    ...change,
+    x: (xAt(change.index - 1) + xAt(change.index)) / 2,
+    colour: `var(--${change.verdict})`,
+  }));
+  const levels = series.segments.map(({ first, last, level }) => ({ x1: xAt(first), x2: xAt(last), y: level }));
+  const r = points.length > MAX_LARGE_DOTS ? 1.5 : 3;
+  return {
+    height: 260,
+    marginTop: 44,
+    x: byDate
+      ? xAxis(null, { type: "utc", inset: 10, tickFormat: undefined })
+      : xAxis("runs, in order", { inset: 10, ticks: Math.min(points.length - 1, width / 90) }),
+    y: yAxis(withUnit(metric, unit), { inset: 8, nice: true }),
+    marks: [
+      Plot.ruleX(changes, { x: "x", stroke: "colour", strokeDasharray: "4 3", strokeWidth: 1.5 }),
+      Plot.text(changes.length <= MAX_LABELLED_CHANGES ? changes : [], {
+        x: "x",
+        text: ({ ratio }: { ratio: number }) => formatChange(ratio),
+        frameAnchor: "top",
+        dy: -16,
+        fill: "colour",
+        fontWeight: 600,
+      }),
+      Plot.dot(
+        points.filter(({ outlier }) => !outlier),
+        { x: "x", y: "y", r, fill: ACCENT, fillOpacity: 0.7 },
+      ),
+      Plot.dot(
+        points.filter(({ outlier }) => outlier),
+        { x: "x", y: "y", r: r + 0.5, fill: MUTED, symbol: "diamond" },
+      ),
+      Plot.ruleY(levels, { x1: "x1", x2: "x2", y: "y", stroke: "var(--text)", strokeWidth: 2 }),
+      tip(points, {
+        x: "x",
+        y: "y",
+        title: ({ id, started, value }) =>
+          `Run ${id}, ${started ? formatDate(started) : "no date"}\n${formatQuantity(value, unit)}`,
+      }),
+    ],
+  };
+}
+
+function SeriesCard({ series, history, inOrder }: SeriesProps): JSX.Element {
+  const { app, machine, params, points, changes, noise } = series;
+  const draw = useCallback(
+    (width: number) => plotHistory({ series, history, inOrder }, width),
+    [series, history, inOrder],
+  );
+  const about = (
+    <>
+      <ParamList params={params} /> {plural(points.length, "run")}
+      {noise !== null && ` · noise ${formatPercent(noise)}`} ·{" "}
+      {changes.length ? plural(changes.length, "change") : "no change found"}
+    </>
+  );
+  const tools = (
+    <a class="button" href={link("runs", configurationFilter(series))}>
+      Runs
+    </a>
+  );
+  const legend = LEGEND.filter(
+    (_, index) => index < 2 || (index === 2 ? changes.length : points.some(({ outlier }) => outlier)),
+  );
+  return (
+    <Card title={`${app} on ${machine}`} about={about} tools={tools}>
+      <Chart
+        label={`${history.metric} over time for ${series.label}, with ${plural(changes.length, "change")}`}
+        draw={draw}
+        legend={legend}
+      />
+      {changes.length > 0 && (
+        <ul class="changes">
+          {[...changes].reverse().map((change) => (
+            <ChangeItem key={change.id} change={change} metric={history.metric} unit={history.unit} />
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}
+
+function HistoryView({ history, params }: { history: History; params: Params }): JSX.Element {
+  const drawn = history.series
+    .filter(({ points }) => points.length > 1)
+    .sort((a, b) => Number(b.changes.length > 0) - Number(a.changes.length > 0));
+  const single = history.series.length - drawn.length;
+  if (!drawn.length) {
+    return (
+      <Empty title="No history yet">
+        <p>
+          A history needs several runs with the same application, machine and parameters. Upload more, or choose other
+          runs.
+        </p>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <Finding text={history.summary} />
+      <Warnings warnings={history.warnings} />
+      {drawn.map((series) => (
+        <SeriesCard key={series.points[0]?.id} series={series} history={history} inOrder={params.axis === "order"} />
+      ))}
+      <p class="muted">
+        {single > 0 && `Not drawn: ${plural(single, "configuration")} with a single run. `}
+        {history.truncated &&
+          "These are the configurations run most recently. Narrow the filter, or show more of them, to see others."}
+      </p>
+    </>
+  );
+}
+
+export function HistoryPage({ params }: { params: Params }): JSX.Element {
+  const answer = useApi<History>(
+    withQuery("history", { ...filterOf(params), ...pick(params, "metric", "region", "threshold", "limit") }),
+  );
+  return (
+    <>
+      <PageHeading title="History" about="A metric over time for each configuration, and where it changed for good" />
+      <FilterBar params={params} error={answer.error} resets={{ metric: null, region: null }}>
+        <MetricControls params={params} metric={answer.data?.metric} />
+        <ThresholdSelect value={params.threshold} />
+        <ParamSelect label="Configurations" name="limit" value={params.limit ?? "20"} choices={["20", "50", "100"]} />
+        <Tabs
+          label="Horizontal axis"
+          name="axis"
+          value={params.axis}
+          choices={[
+            ["", "By date"],
+            ["order", "In order"],
+          ]}
+        />
+      </FilterBar>
+      <Loaded answer={answer} what="the history" advice={<p>Choose other runs or another metric above.</p>}>
+        {(history) => <HistoryView history={history} params={params} />}
+      </Loaded>
+    </>
+  );
+}

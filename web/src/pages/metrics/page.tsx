@@ -1,0 +1,188 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { change } from "../../api/client";
+import { useRights } from "../../api/session";
+import type { MetricInfo } from "../../api/types";
+import { useAction, useApi } from "../../api/use-api";
+import { DownloadButton, Labelled, ParamSearch, Select, submitting } from "../../components/controls";
+import { Card, PageHeading } from "../../components/layout";
+import { InlineError, Loaded } from "../../components/states";
+import { type Column, Table } from "../../components/table";
+import { FaultyText } from "../../components/where-box";
+import { includesText } from "../../lib/collections";
+import { GROUP_TITLES, formatNumber, plural } from "../../lib/format";
+import { type Params, amend, link, relink } from "../../lib/router";
+import { joinNames, quoteName } from "../../lib/where";
+
+const DIRECTIONS: [string, string][] = [
+  ["", "neither"],
+  ["lower", "lower"],
+  ["higher", "higher"],
+];
+
+const metricPath = (name: string) => `metrics/${encodeURIComponent(name)}`;
+
+function draftOf(metric: MetricInfo | undefined) {
+  const { name = "", formula, unit, better, description } = metric ?? {};
+  return {
+    name,
+    formula: formula ?? "",
+    unit: unit ?? "",
+    better: (better ?? "") as string,
+    description: description ?? "",
+  };
+}
+
+function Definition({ editing }: { editing: MetricInfo | undefined }): JSX.Element {
+  const [draft, setDraft] = useState(draftOf(editing));
+  const [sent, setSent] = useState("");
+  const action = useAction();
+  const save = async () => {
+    const { name, ...rest } = draft;
+    setSent(draft.formula);
+    await change(metricPath(name.trim()), {
+      method: "PUT",
+      json: Object.fromEntries(Object.entries(rest).filter(([, value]) => value)),
+    });
+    setDraft(draftOf(undefined));
+    amend({ edit: null });
+  };
+  const text = (key: keyof typeof draft, label: string, placeholder: string, size: number) => (
+    <Labelled label={label}>
+      {(id) => (
+        <input
+          id={id}
+          size={size}
+          placeholder={placeholder}
+          required={key === "name" || key === "formula"}
+          readOnly={key === "name" && !!editing}
+          spellcheck={key === "description"}
+          value={draft[key]}
+          onInput={({ currentTarget: { value } }) => setDraft((before) => ({ ...before, [key]: value }))}
+        />
+      )}
+    </Labelled>
+  );
+  return (
+    <form class="stack" aria-label="Define a metric" onSubmit={submitting(() => action.run(save))}>
+      <div class="row">
+        {text("name", "Name", "l2_miss_rate", 14)}
+        {text("formula", "Formula", "PAPI_L2_TCM / PAPI_L2_TCA", 34)}
+        {text("unit", "Unit", "", 5)}
+        <Select
+          label="Better when"
+          value={draft.better}
+          choices={DIRECTIONS}
+          onChange={(better) => setDraft({ ...draft, better })}
+        />
+        {text("description", "Description", "", 24)}
+        <button class="primary" disabled={action.busy}>
+          {editing ? "Save" : "Define"}
+        </button>
+      </div>
+      <FaultyText text={sent} error={action.error} />
+      <InlineError error={action.error} />
+    </form>
+  );
+}
+
+function Upkeep({ name }: { name: string }): JSX.Element {
+  const action = useAction();
+  const remove = () => {
+    if (confirm(`Forget the definition of ${name}? No run is changed.`))
+      action.run(() => change(metricPath(name), { method: "DELETE" }));
+  };
+  return (
+    <span class="actions">
+      <a class="button quiet" href={relink({ edit: name })} aria-label={`Edit ${name}`}>
+        Edit
+      </a>
+      <button class="quiet" aria-label={`Remove ${name}`} onClick={remove}>
+        Remove
+      </button>
+      <InlineError error={action.error} />
+    </span>
+  );
+}
+
+const NAME_COLUMN: Column<MetricInfo> = {
+  label: "Metric",
+  kind: "name",
+  cell: ({ name, description }) => (
+    <span title={`${name}\n${description ?? ""}`}>
+      <a href={link("runs", { where: `has(${quoteName(name)})`, columns: joinNames([name]) })}>{name}</a>{" "}
+      <span class="detail">{description}</span>
+    </span>
+  ),
+};
+const UNIT_COLUMNS: Column<MetricInfo>[] = [
+  { label: "Unit", cell: ({ unit }) => unit },
+  { label: "Better when", cell: ({ better }) => better },
+];
+
+function OwnMetrics({ metrics, edit }: { metrics: MetricInfo[]; edit: string | undefined }): JSX.Element {
+  const { isAdmin } = useRights();
+  const columns: Column<MetricInfo>[] = [
+    NAME_COLUMN,
+    { label: "Formula", cell: ({ formula }) => <code>{formula}</code> },
+    ...UNIT_COLUMNS,
+  ];
+  if (isAdmin) columns.push({ label: "Upkeep", cell: ({ name }) => <Upkeep name={name} /> });
+  return (
+    <Card
+      title="Your own metrics"
+      about="A formula of metrics and parameters with + − * / and brackets. It works wherever a stored metric does, for old runs too."
+    >
+      {metrics.length > 0 && (
+        <Table label="Your own metrics" columns={columns} rows={metrics} keyOf={({ name }) => name} />
+      )}
+      {isAdmin ? (
+        <Definition key={edit} editing={metrics.find(({ name }) => name === edit)} />
+      ) : (
+        <p class="muted">Sign in as an admin to define one.</p>
+      )}
+    </Card>
+  );
+}
+
+function StoredMetrics({ metrics, search }: { metrics: MetricInfo[]; search: string | undefined }): JSX.Element {
+  const rows = metrics.filter(({ name, description }) => includesText(`${name} ${description ?? ""}`, search ?? ""));
+  const columns: Column<MetricInfo>[] = [
+    NAME_COLUMN,
+    { label: "Group", cell: ({ group }) => GROUP_TITLES[group] },
+    ...UNIT_COLUMNS,
+    { label: "Runs", kind: "number", cell: ({ runs }) => formatNumber(runs) },
+  ];
+  const tools = (
+    <>
+      <ParamSearch label="Find a metric" name="find" value={search} />
+      <DownloadButton label="CSV" path="metrics?format=csv" name="metrics.csv" />
+    </>
+  );
+  return (
+    <Card title="In the archive" about={plural(rows.length, "metric")} tools={tools}>
+      {rows.length ? (
+        <Table label="Metrics in the archive" columns={columns} rows={rows} />
+      ) : (
+        <p class="muted">{search ? "Try fewer letters." : "They appear here as runs are uploaded."}</p>
+      )}
+    </Card>
+  );
+}
+
+export function MetricsPage({ params }: { params: Params }): JSX.Element {
+  const answer = useApi<{ metrics: MetricInfo[] }>("metrics");
+  return (
+    <>
+      <PageHeading title="Metrics" about="What can be filtered by, sorted by, compared and followed over time" />
+      <Loaded answer={answer} what="metrics">
+        {({ metrics }) => (
+          <>
+            <OwnMetrics metrics={metrics.filter(({ formula }) => formula)} edit={params.edit} />
+            <StoredMetrics metrics={metrics.filter(({ formula }) => !formula)} search={params.find} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

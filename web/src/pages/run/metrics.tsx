@@ -1,0 +1,159 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { own } from "../../api/json";
+import type { Group, Metric, MetricInfo, Metrics } from "../../api/types";
+import { useApi } from "../../api/use-api";
+import { Card, Tile } from "../../components/layout";
+import { useArchiveMetrics } from "../../components/metric-controls";
+import { type Column, Name, Table, ifAny } from "../../components/table";
+import { Quantity } from "../../components/values";
+import { groupBy, unique } from "../../lib/collections";
+import {
+  GROUPS,
+  GROUP_TITLES,
+  formatBasis,
+  formatNumber,
+  formatPercent,
+  formatQuantity,
+  quantityParts,
+} from "../../lib/format";
+
+const HEADLINES = [
+  "runtime",
+  "energy_sys",
+  "power_sys",
+  "ipc",
+  "energy_cpu",
+  "power_cpu",
+  "energy_gpu",
+  "power_gpu",
+  "max_rss",
+];
+const MAX_TILES = 5;
+const MIN_TILES = 4;
+const RATE_PREFIX = "eamom.";
+
+type Glossary = Map<string, MetricInfo>;
+
+export interface MetricRow {
+  name: string;
+  metric: Metric;
+  description?: string | null;
+  rate?: Metric;
+}
+
+export function useGlossary(): Glossary {
+  const terms = useApi<{ terms: MetricInfo[] }>("vocabulary").data?.terms;
+  const metrics = useArchiveMetrics();
+  return useMemo(() => new Map([...(terms ?? []), ...metrics].map((info) => [info.name, info])), [terms, metrics]);
+}
+
+function basisOf({ basis, unit }: Metric): string {
+  return formatBasis(basis ?? (unit === "W" ? "per_node" : undefined));
+}
+
+function remarks(metric: Metric): string {
+  const { derived, coverage, source_name, samples, summary } = metric;
+  const repetitions = samples?.length ?? Number(summary?.n ?? 0);
+  return [
+    basisOf(metric),
+    repetitions > 1 && `n = ${formatNumber(repetitions)}`,
+    coverage !== undefined && coverage < 1 && `measured ${formatPercent(coverage)} of the time`,
+    derived && "derived",
+    source_name && `from ${source_name}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function Headlines({ metrics }: { metrics: Metrics }): JSX.Element | null {
+  const known = HEADLINES.filter((name) => own(metrics, name));
+  const others = Object.keys(metrics).filter((name) => !metrics[name]?.derived && !name.startsWith(RATE_PREFIX));
+  const names = unique([...known, ...others]).slice(0, Math.min(Math.max(known.length, MIN_TILES), MAX_TILES));
+  if (!names.length) return null;
+  return (
+    <dl class="tiles">
+      {names.map((name) => {
+        const metric = own(metrics, name);
+        const [value, unit] = quantityParts(metric?.value, metric?.unit);
+        return (
+          <Tile
+            key={name}
+            label={name}
+            value={value}
+            unit={unit}
+            detail={metric && remarks({ ...metric, source_name: undefined })}
+          />
+        );
+      })}
+    </dl>
+  );
+}
+
+function range({ across, unit }: Metric): string {
+  if (across?.min === undefined || Number(across.n) < 2) return "";
+  return `${formatQuantity(across.min, unit)} to ${formatQuantity(across.max, unit)}`;
+}
+
+export function MetricTable({ label, rows }: { label: string; rows: MetricRow[] }): JSX.Element {
+  const columns: Column<MetricRow>[] = [
+    { label: "Metric", kind: "name", cell: ({ name, description }) => <Name text={name} detail={description} /> },
+    { label: "Value", kind: "number", cell: ({ metric }) => <Quantity value={metric.value} unit={metric.unit} /> },
+    ...ifAny(rows, ({ rate }) => rate, {
+      label: "E-AMOM rate",
+      kind: "number",
+      hint: "The counter divided by the cycles",
+      cell: ({ rate }) => <Quantity value={rate?.value} />,
+    }),
+    ...ifAny(rows, ({ metric }) => range(metric), {
+      label: "Over locations",
+      kind: "number",
+      cell: ({ metric }) => range(metric),
+    }),
+    ...ifAny(rows, ({ metric }) => remarks(metric), {
+      label: "Remarks",
+      cell: ({ metric }) => (
+        <span class="detail clip" title={remarks(metric)}>
+          {remarks(metric)}
+        </span>
+      ),
+    }),
+  ];
+  return <Table label={label} columns={columns} rows={rows} />;
+}
+
+/** Each counter takes its rate into its own row; other rates keep theirs. */
+function metricRows(metrics: Metrics, glossary: Glossary): Map<Group, MetricRow[]> {
+  const groupOf = (name: string): Group => {
+    if (name.startsWith(RATE_PREFIX)) return "rates";
+    return name.startsWith("unnamed.") ? "counters" : (glossary.get(name)?.group ?? "other");
+  };
+  const isCounter = (name: string) => !!own(metrics, name) && groupOf(name) === "counters";
+  const rows = Object.entries(metrics)
+    .filter(([name]) => !(name.startsWith(RATE_PREFIX) && isCounter(name.slice(RATE_PREFIX.length))))
+    .map(([name, metric]) => ({
+      name,
+      metric,
+      description: glossary.get(name)?.description,
+      rate: isCounter(name) ? own(metrics, RATE_PREFIX + name) : undefined,
+    }));
+  return groupBy(rows, ({ name }) => groupOf(name));
+}
+
+export function MetricCards({ metrics }: { metrics: Metrics }): JSX.Element {
+  const groups = metricRows(metrics, useGlossary());
+  return (
+    <>
+      {GROUPS.map((group) => {
+        const rows = groups.get(group);
+        return (
+          rows && (
+            <Card key={group} title={GROUP_TITLES[group]}>
+              <MetricTable label={GROUP_TITLES[group]} rows={rows} />
+            </Card>
+          )
+        );
+      })}
+    </>
+  );
+}

@@ -1,0 +1,144 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { isNum } from "../../api/json";
+import type { Run } from "../../api/types";
+import { useApi } from "../../api/use-api";
+import { DownloadButton } from "../../components/controls";
+import { Card, Facts, PageHeading } from "../../components/layout";
+import { Loaded, Warnings } from "../../components/states";
+import { Params as ParamList } from "../../components/values";
+import { formatDate } from "../../lib/format";
+import { type Params, link } from "../../lib/router";
+import { configurationFilter } from "../../lib/where";
+import { RestoreButton, TagsAndNote } from "./labels";
+import { Locations, locatedNames } from "./locations";
+import { Headlines, MetricCards } from "./metrics";
+import { type RegionTree, Regions, regionTree } from "./regions";
+import { Repetitions } from "./repetitions";
+import { SeriesCard } from "./series";
+
+function factsOf(record: Record<string, unknown> | undefined): [string, string][] {
+  return Object.entries(record ?? {}).flatMap(([name, value]): [string, string][] =>
+    typeof value === "string" || typeof value === "boolean" || isNum(value) ? [[name, String(value)]] : [],
+  );
+}
+
+function Heading({ run }: { run: Run }): JSX.Element {
+  const { id, app, machine, started, status, params } = run;
+  const about = (
+    <>
+      {status === "failed" && <span class="badge worse">failed</span>} Run {id} ·{" "}
+      {started ? `${formatDate(started)} UTC` : "no date"}
+      {Object.keys(params ?? {}).length > 0 && " · "}
+      <ParamList params={params} />
+    </>
+  );
+  const tools = (
+    <>
+      <a
+        class="button primary"
+        href={link("compare", { a: "previous", b: id })}
+        title="Compare with the previous run of this configuration"
+      >
+        Compare with previous
+      </a>
+      <a class="button" href={link("runs", { app, a: id })}>
+        Compare with…
+      </a>
+      <a class="button" href={link("history", configurationFilter(run))}>
+        History
+      </a>
+      <DownloadButton label="JSON" path={`runs/${id}`} name={`run-${id}.json`} />
+    </>
+  );
+  return <PageHeading title={`${app} on ${machine}`} about={about} tools={tools} />;
+}
+
+function Provenance({ run }: { run: Run }): JSX.Element {
+  const setUp = [...factsOf(run.params), ...factsOf(run.env)];
+  const origin: [string, string][] = [
+    ...factsOf(run.source),
+    ...(run.source?.attached ?? []).map((fields): [string, string] => [
+      "attached",
+      factsOf(fields)
+        .map((fact) => fact.join(" "))
+        .join(", "),
+    ]),
+    ["uploaded", `${formatDate(run.uploaded)} UTC${run.uploaded_by ? ` by ${run.uploaded_by}` : ""}`],
+    ["uid", run.uid],
+  ];
+  return (
+    <div class="columns">
+      {setUp.length > 0 && (
+        <Card title="Set-up">
+          <Facts facts={setUp} />
+        </Card>
+      )}
+      <Card title="Origin">
+        <Facts facts={origin} />
+      </Card>
+    </div>
+  );
+}
+
+/** The heat map follows the selected region; without one it shows the run, or else its largest region. */
+function RunLocations({ run, regions, params }: { run: Run; regions: RegionTree; params: Params }): JSX.Element {
+  const largest = useMemo(
+    () => regions.tree.nodes.filter(({ item }) => locatedNames(item?.metrics).length).sort((a, b) => b.size - a.size),
+    [regions],
+  );
+  const selected = largest.find(({ index }) => String(index) === params.region);
+  const region = selected ?? (locatedNames(run.metrics).length ? undefined : largest[0]);
+  return (
+    <Locations
+      id={run.id}
+      metrics={(region ? region.item?.metrics : run.metrics) ?? {}}
+      region={region}
+      wanted={params.located}
+    />
+  );
+}
+
+function RunView({ run, params }: { run: Run; params: Params }): JSX.Element {
+  const { id, metrics = {}, series } = run;
+  const regions = useMemo(() => regionTree(run.regions ?? []), [run]);
+  const selected = regions.tree.nodes.find(({ index }) => String(index) === params.region);
+  return (
+    <>
+      <Heading run={run} />
+      {run.deleted ? (
+        <div class="notice row" role="status">
+          This run is deleted: it is left out of lists and analyses, and goes for good when the archive is purged.{" "}
+          <RestoreButton id={id} />
+        </div>
+      ) : (
+        <TagsAndNote run={run} />
+      )}
+      <Headlines metrics={metrics} />
+      <Warnings warnings={run.source?.warnings} />
+      <Repetitions metrics={metrics} wanted={params.samples} />
+      {regions.tree.nodes.length > 0 && <Regions regions={regions} selected={selected} params={params} />}
+      <RunLocations run={run} regions={regions} params={params} />
+      {series?.length ? <SeriesCard id={id} series={series} params={params} /> : null}
+      <MetricCards metrics={metrics} />
+      <Provenance run={run} />
+    </>
+  );
+}
+
+export function RunPage({ id, params }: { id: string; params: Params }): JSX.Element {
+  const answer = useApi<Run>(`runs/${id}?arrays=false`);
+  const advice = (
+    <div class="row">
+      {answer.error?.message.includes("delete") && <RestoreButton id={id} />}
+      <a class="button" href={link("runs")}>
+        Go to the runs
+      </a>
+    </div>
+  );
+  return (
+    <Loaded answer={answer} what={`run ${id}`} advice={advice}>
+      {(run) => <RunView run={run} params={params} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,180 @@
+import type { JSX } from "preact";
+import { useCallback, useMemo } from "preact/hooks";
+import { own } from "../../api/json";
+import type { Metric, Region } from "../../api/types";
+import { Icicle, type Paint } from "../../charts/icicle";
+import { ParamSearch, Tabs } from "../../components/controls";
+import { Card } from "../../components/layout";
+import type { Column } from "../../components/table";
+import { TreeTable } from "../../components/tree-table";
+import { Quantity, ShareBar } from "../../components/values";
+import { byFrequency, unique } from "../../lib/collections";
+import { formatPath, formatPercent, formatQuantity, plural } from "../../lib/format";
+import { type Params, relink } from "../../lib/router";
+import { type Tree, type TreeNode, buildTree, pathOf } from "../../lib/tree";
+import { MetricTable, useGlossary } from "./metrics";
+import { MetricRepetitions, repeatedNames } from "./repetitions";
+
+const FIRST_COLUMNS = ["time", "time_self", "calls", "imbalance.time"];
+/** The selected region shows all of its metrics. */
+const MAX_COLUMNS = 7;
+
+type Node = TreeNode<Region>;
+
+const metricOf = (node: Node, name: string) => own(node.item?.metrics, name);
+const sourceOf = ({ source }: Region) => source ?? "";
+const regionLink = (node: Node) => relink({ region: node.parent ? node.index : null });
+
+/** Maxima over locations do not add up, so sizes are means. */
+function meanOf(metric: Metric | undefined): number {
+  return Math.max(Number(metric?.across?.mean ?? metric?.value ?? 0), 0);
+}
+
+export interface RegionTree {
+  tree: Tree<Region>;
+  /** The regions' metrics; the first gives them their size. */
+  names: string[];
+}
+
+export function regionTree(regions: Region[]): RegionTree {
+  const present = byFrequency(regions.flatMap(({ metrics }) => Object.keys(metrics ?? {})));
+  const names = unique([
+    ...FIRST_COLUMNS.filter((name) => present.includes(name) && present.includes("time")),
+    ...present,
+  ]);
+  return { names, tree: buildTree(regions, ({ metrics }) => meanOf(own(metrics, names[0] ?? ""))) };
+}
+
+function RegionDetail({ node }: { node: Node }): JSX.Element {
+  const glossary = useGlossary();
+  const metrics = node.item?.metrics ?? {};
+  const rows = Object.entries(metrics).map(([name, metric]) => ({
+    name,
+    metric,
+    description: glossary.get(name)?.description,
+  }));
+  const [repeated = ""] = repeatedNames(metrics);
+  const repetitions = own(metrics, repeated);
+  return (
+    <Card
+      title="Selected region"
+      about={`${formatPath(pathOf(node))}${node.item?.source ? ` (${node.item.source})` : ""}`}
+      tools={
+        <a class="button quiet" href={relink({ region: null })}>
+          Close
+        </a>
+      }
+    >
+      {repetitions && <MetricRepetitions name={repeated} metric={repetitions} />}
+      {rows.length ? (
+        <MetricTable label="Metrics of the region" rows={rows} />
+      ) : (
+        <p class="muted">Only the regions inside it were measured.</p>
+      )}
+    </Card>
+  );
+}
+
+function columnsFor({ tree, names }: RegionTree, sortedBy: string): Column<Node>[] {
+  const nested = tree.nodes.length > tree.root.children.length;
+  const shown = unique([...names.filter((name) => nested || name !== "time_self").slice(0, MAX_COLUMNS), sortedBy]);
+  const share: Column<Node> = {
+    label: "Share",
+    kind: "number",
+    hint: `Of the ${names[0] ?? ""} of all regions, by the mean over locations`,
+    cell: ({ size }) => <ShareBar share={tree.root.size ? size / tree.root.size : null} />,
+  };
+  const metricColumn = (name: string): Column<Node> => ({
+    label: name,
+    kind: "number",
+    sort: { href: relink({ region_sort: name }), order: name === sortedBy ? "descending" : undefined },
+    cell: (node) => <Quantity value={metricOf(node, name)?.value} unit={metricOf(node, name)?.unit} />,
+  });
+  return [share, ...shown.filter(Boolean).map(metricColumn)];
+}
+
+export function Regions({
+  regions,
+  selected,
+  params,
+}: {
+  regions: RegionTree;
+  selected: Node | undefined;
+  params: Params;
+}): JSX.Element {
+  const { tree, names } = regions;
+  const [sizeName = ""] = names;
+  const nested = tree.nodes.length > tree.root.children.length;
+  const flat = params.regions === "flat";
+  const sortedBy = params.region_sort ?? (flat && names.includes("time_self") ? "time_self" : sizeName);
+  const unit = tree.nodes.map((node) => metricOf(node, sizeName)).find(Boolean)?.unit;
+
+  const order = useCallback(
+    (a: Node, b: Node) => {
+      const key = (node: Node) =>
+        Number(metricOf(node, sortedBy)?.value ?? (sortedBy === sizeName ? node.size : -Infinity));
+      return key(b) - key(a) || b.size - a.size;
+    },
+    [sortedBy, sizeName],
+  );
+  const paint = (node: Node): Paint => {
+    const self = node.size - node.children.reduce((sum, { size }) => sum + size, 0);
+    const share = formatPercent(node.size / tree.root.size);
+    const title = `${node.name}\n${formatQuantity(node.size, unit)}, ${share} of all`;
+    return {
+      figure: share,
+      title,
+      colour: "var(--accent)",
+      strength: 0.1 + 0.45 * Math.sqrt(Math.max(self, 0) / tree.root.size),
+    };
+  };
+  const count = useMemo(() => tree.nodes.filter(({ item }) => item).length, [tree]);
+  const tools = (
+    <>
+      <ParamSearch label="Find a region" name="find" value={params.find} />
+      {nested && (
+        <Tabs
+          label="Layout of the regions"
+          name="regions"
+          value={params.regions}
+          choices={[
+            ["", "Tree"],
+            ["flat", "Flat"],
+          ]}
+        />
+      )}
+    </>
+  );
+  const drawn = tree.root.size > 0 && count > 1;
+  return (
+    <>
+      <Card
+        title="Regions"
+        about={`${plural(count, "region")}. ${drawn ? `Width is ${sizeName}; the stronger the colour, the more of it is the region's own. Click to zoom.` : ""}`}
+        tools={tools}
+      >
+        {drawn && (
+          <Icicle
+            label={`Icicle graph of ${sizeName} by region`}
+            root={tree.root}
+            selected={selected}
+            paint={paint}
+            hrefOf={regionLink}
+          />
+        )}
+        <TreeTable
+          label="Regions"
+          tree={tree}
+          flat={flat}
+          search={params.find ?? ""}
+          order={order}
+          selected={selected}
+          hrefOf={regionLink}
+          detailOf={sourceOf}
+          columns={columnsFor(regions, sortedBy)}
+        />
+      </Card>
+      {selected && <RegionDetail node={selected} />}
+    </>
+  );
+}

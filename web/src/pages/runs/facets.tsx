@@ -1,0 +1,70 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Facet, Facets, FieldValue } from "../../api/types";
+import { toggled } from "../../lib/collections";
+import { formatField, formatNumber } from "../../lib/format";
+import { type Params, relink } from "../../lib/router";
+import { clausesOf, literal, paramName } from "../../lib/where";
+
+const VALUES_SHOWN = 6;
+const TITLES: Partial<Record<string, string>> = {
+  app: "Application",
+  machine: "Machine",
+  status: "Status",
+  tag: "Tag",
+};
+
+/** A value's link adds it to the filter, or takes it out again. */
+function choice({ name, kind }: Facet, value: FieldValue, params: Params): { href: string; active: boolean } {
+  if (kind === "field" && (name === "app" || name === "machine")) {
+    const active = params[name]?.toLowerCase() === String(value).toLowerCase();
+    return { active, href: relink({ [name]: active ? null : String(value) }) };
+  }
+  const clause = `${kind === "field" ? name : paramName(name)} = ${literal(value)}`;
+  const clauses = clausesOf(params.where ?? "");
+  return { active: clauses.includes(clause), href: relink({ where: toggled(clauses, clause).join(" and ") }) };
+}
+
+function FacetList({ facet, params }: { facet: Facet; params: Params }): JSX.Element {
+  const [all, setAll] = useState(false);
+  const { name, kind, values, more } = facet;
+  const shown = all || values.length <= VALUES_SHOWN + 1 ? values : values.slice(0, VALUES_SHOWN);
+  return (
+    <div role="group" aria-label={`Filter by ${name}`}>
+      <h3 class="clip">{(kind === "field" && TITLES[name]) || name}</h3>
+      {shown.map(({ value, runs }) => {
+        const { href, active } = choice(facet, value, params);
+        return (
+          <a key={href} class="line" href={href} aria-current={active} title={formatField(value)}>
+            <span class="clip">{formatField(value)}</span> <span class="muted">{formatNumber(runs)}</span>
+          </a>
+        );
+      })}
+      {shown.length < values.length ? (
+        <button class="line muted" onClick={() => setAll(true)}>
+          {values.length - shown.length} more…
+        </button>
+      ) : (
+        !!more && <p class="line muted">Search for the others</p>
+      )}
+    </div>
+  );
+}
+
+export function FacetPanel({ facets, params }: { facets: Facets | undefined; params: Params }): JSX.Element {
+  const [wide] = useState(() => matchMedia("(min-width: 1000px)").matches);
+  // A value that every run has narrows nothing, but one in force must stay to be taken out.
+  const useful = (facet: Facet) =>
+    facet.values.some(({ value, runs }) => runs !== facets?.runs || choice(facet, value, params).active);
+  return (
+    <details class="facets" open={wide}>
+      <summary>Narrow down</summary>
+      <div>
+        {facets?.facets.filter(useful).map((facet) => (
+          <FacetList key={`${facet.kind} ${facet.name}`} facet={facet} params={params} />
+        ))}
+        {facets?.truncated && <p class="muted">Counted over the newest {formatNumber(facets.runs)} matches.</p>}
+      </div>
+    </details>
+  );
+}

@@ -1,0 +1,253 @@
+import type { JSX } from "preact";
+import type { Scaling, ScalingPoint, ScalingRegion } from "../../api/analysis-types";
+import { isNum } from "../../api/json";
+import { useApi } from "../../api/use-api";
+import { ParamInput, ParamSelect, Select, Tabs } from "../../components/controls";
+import { ChooseApp, FilterBar } from "../../components/filter-bar";
+import { Card, Finding, PageHeading, Tile } from "../../components/layout";
+import { MetricControls, useNewestRun } from "../../components/metric-controls";
+import { Loaded, Warnings } from "../../components/states";
+import { type Column, Table, ifAny } from "../../components/table";
+import { Quantity, ShareBar } from "../../components/values";
+import { unique } from "../../lib/collections";
+import {
+  formatInterval,
+  formatNumber,
+  formatPath,
+  formatPercent,
+  formatQuantity,
+  plural,
+  quantityParts,
+} from "../../lib/format";
+import { type Params, filterOf, hasFilter, pick, relink, update, withQuery } from "../../lib/router";
+import {
+  GainChart,
+  LawChart,
+  ParetoChart,
+  RegionChart,
+  type SeriesProps,
+  energyPoints,
+  runsLink,
+  sizeLabel,
+} from "./charts";
+
+const OPTIONS = ["by", "metric", "region", "mode", "at", "ignore"];
+const RESETS = Object.fromEntries([...OPTIONS, "series"].map((name) => [name, null]));
+
+function Controls({ params, scaling }: { params: Params; scaling: Scaling | undefined }): JSX.Element {
+  const numeric = Object.entries(useNewestRun(params)?.params ?? {}).flatMap(([name, value]) =>
+    isNum(value) ? name : [],
+  );
+  const names = unique(scaling?.parameters ?? numeric);
+  const [first = "", second = ""] = params.by?.split(",") ?? scaling?.by ?? [];
+  const setBy = (...by: string[]) => update({ by: unique(by).filter(Boolean).join(), at: null, series: null });
+  return (
+    <>
+      <MetricControls params={params} metric={scaling?.metric} />
+      <Select label="Against" value={first} choices={names} onChange={(name) => setBy(name, second)} />
+      {names.length > 1 && (
+        <Select
+          label="And"
+          value={second}
+          choices={[["", "Nothing else"], ...names.filter((name) => name !== first)]}
+          onChange={(name) => setBy(first, name)}
+        />
+      )}
+      <Tabs
+        label="Kind of scaling"
+        name="mode"
+        value={params.mode === "weak" ? "weak" : ""}
+        choices={[
+          ["", "Strong"],
+          ["weak", "Weak"],
+        ]}
+      />
+      <ParamInput label="Predict at" name="at" value={params.at} placeholder={second ? `${first},${second}` : first} />
+      <ParamInput label="Do not split by" name="ignore" value={params.ignore} placeholder="parameters" size={14} />
+    </>
+  );
+}
+
+function Figures({ scaling: { by, unit, mode }, series }: SeriesProps): JSX.Element {
+  const { points, serial_fraction, speedup_limit, predicted } = series;
+  const last = points.at(-1);
+  const [value, shownUnit] = quantityParts(predicted?.value, unit);
+  return (
+    <dl class="tiles">
+      {last && mode === "strong" && (
+        <Tile label="Speed-up" value={formatNumber(last.speedup)} detail={`at ${sizeLabel(by, last.x)}`} />
+      )}
+      {last && (
+        <Tile label="Efficiency" value={formatPercent(last.efficiency)} detail={`at ${sizeLabel(by, last.x)}`} />
+      )}
+      {serial_fraction !== null && (
+        <Tile
+          label="Serial fraction"
+          value={formatPercent(serial_fraction)}
+          detail={speedup_limit !== null && `Amdahl's limit is ${formatNumber(speedup_limit)}×`}
+        />
+      )}
+      {predicted && (
+        <Tile
+          label={`Predicted at ${sizeLabel(by, predicted.x)}`}
+          value={value}
+          unit={shownUnit}
+          detail={`${formatInterval(predicted.ci, (end) => formatQuantity(end, unit))}${predicted.extrapolated ? " · extrapolated" : ""}`}
+        />
+      )}
+    </dl>
+  );
+}
+
+function pointColumns({ scaling: { by, metric, unit }, series: { points } }: SeriesProps): Column<ScalingPoint>[] {
+  return [
+    { label: by.join(", "), kind: "name", cell: ({ x }) => [x].flat().map(formatNumber).join(", ") },
+    { label: metric, kind: "number", cell: ({ value }) => <Quantity value={value} unit={unit} /> },
+    ...ifAny(points, ({ fitted }) => fitted !== null, {
+      label: "By the law",
+      kind: "number",
+      cell: ({ fitted }) => <Quantity value={fitted} unit={unit} />,
+    }),
+    { label: "Speed-up", kind: "number", cell: ({ speedup }) => formatNumber(speedup) },
+    { label: "Efficiency", kind: "number", cell: ({ efficiency }) => <ShareBar share={efficiency} /> },
+    ...ifAny(points, ({ energy }) => energy !== null, {
+      label: "Energy",
+      kind: "number",
+      cell: ({ energy }) => <Quantity value={energy} unit="J" />,
+    }),
+    {
+      label: "From",
+      cell: ({ ids }) => <a href={runsLink(ids)}>{ids.length === 1 ? `#${ids.join()}` : plural(ids.length, "run")}</a>,
+    },
+  ];
+}
+
+function RegionsCard({ scaling, series }: SeriesProps): JSX.Element {
+  const { regions, region_count, limiting_region } = series;
+  const name = ({ path }: ScalingRegion) => (
+    <a
+      class="plain"
+      href={relink({ region: path.join(">"), metric: null })}
+      title={`${formatPath(path)}\nShow the scaling of this region`}
+    >
+      {path.at(-1)} {path.length > 1 && <span class="detail">in {path.at(-2)}</span>}
+    </a>
+  );
+  const columns: Column<ScalingRegion>[] = [
+    { label: "Region", kind: "name", cell: name },
+    {
+      label: "Share of the loss",
+      kind: "number",
+      cell: ({ lost_share }) => <ShareBar share={lost_share} tone="worse" />,
+    },
+    {
+      label: "Lost",
+      kind: "number",
+      hint: "Own time at the largest size, beyond what perfect scaling would give",
+      cell: ({ lost }) => <Quantity value={lost} unit={scaling.unit} />,
+    },
+    {
+      label: "Efficiency",
+      kind: "number",
+      hint: "At the largest size",
+      cell: ({ efficiency }) => formatPercent(efficiency),
+    },
+    ...ifAny(regions, ({ law }) => law, { label: "Law", cell: ({ law }) => law && <code>{law}</code> }),
+  ];
+  const about = `${region_count > regions.length ? `The ${regions.length} of ${formatNumber(region_count)} that lose most.` : "By the time they lose."} ${limiting_region ? `Scaling is limited by ${limiting_region.at(-1) ?? ""}.` : ""}`;
+  return (
+    <Card title="Regions" about={about}>
+      {scaling.by.length === 1 && <RegionChart scaling={scaling} series={series} />}
+      <Table label="Regions" dense columns={columns} rows={regions} />
+    </Card>
+  );
+}
+
+function Study({ scaling, series }: SeriesProps): JSX.Element {
+  const { law, regions, points } = series;
+  const figure = scaling.mode === "strong" ? "speedup" : "efficiency";
+  const lawText = law ? (
+    <>
+      <code>{law.text}</code> {law.cv_error !== null && `is off by ${formatPercent(law.cv_error)} in cross-validation`}
+    </>
+  ) : (
+    "A law needs four sizes or more"
+  );
+  return (
+    <>
+      <Figures scaling={scaling} series={series} />
+      <div class="columns">
+        <Card title="Scaling law" about={lawText}>
+          <LawChart scaling={scaling} series={series} />
+        </Card>
+        <Card
+          title={figure === "speedup" ? "Speed-up" : "Efficiency"}
+          about={
+            figure === "speedup"
+              ? "Strong scaling: the problem stays the same"
+              : "Weak scaling: the problem grows with the machine"
+          }
+        >
+          <GainChart scaling={scaling} series={series} figure={figure} />
+        </Card>
+      </div>
+      {regions.length > 0 && <RegionsCard scaling={scaling} series={series} />}
+      {energyPoints({ scaling, series }).length > 1 && (
+        <Card
+          title="Energy against time"
+          about={`Over the configurations of ${series.app}. Down and to the left is better.`}
+        >
+          <ParetoChart scaling={scaling} series={series} />
+        </Card>
+      )}
+      <Card title="Measurements">
+        <Table label="Measurements" columns={pointColumns({ scaling, series })} rows={points} />
+      </Card>
+    </>
+  );
+}
+
+function ScalingView({ scaling, wanted }: { scaling: Scaling; wanted: string | undefined }): JSX.Element {
+  const series = scaling.series.find(({ label }) => label === wanted) ?? scaling.series[0];
+  const several = scaling.series.length > 1;
+  return (
+    <>
+      <Finding text={several && series ? series.summary : scaling.summary}>
+        {several && (
+          <div class="row">
+            <ParamSelect
+              label={`One of ${plural(scaling.series.length, "series", "series")}`}
+              name="series"
+              value={series?.label}
+              choices={scaling.series.map(({ label }) => label)}
+            />
+          </div>
+        )}
+      </Finding>
+      <Warnings warnings={scaling.warnings} />
+      {series && <Study scaling={scaling} series={series} />}
+    </>
+  );
+}
+
+export function ScalingPage({ params }: { params: Params }): JSX.Element {
+  const chosen = hasFilter(params);
+  const answer = useApi<Scaling>(
+    chosen ? withQuery("scaling", { ...filterOf(params), ...pick(params, ...OPTIONS) }) : null,
+  );
+  return (
+    <>
+      <PageHeading title="Scaling" about="How a run and its regions respond to more threads, ranks, nodes or work" />
+      <FilterBar params={params} error={answer.error} resets={RESETS}>
+        {chosen && <Controls params={params} scaling={answer.data} />}
+      </FilterBar>
+      {chosen ? (
+        <Loaded answer={answer} what="the scaling study" advice={<p>Choose other runs or parameters above.</p>}>
+          {(scaling) => <ScalingView scaling={scaling} wanted={params.series} />}
+        </Loaded>
+      ) : (
+        <ChooseApp needs="A scaling study needs runs that differ in a numeric parameter, such as threads, ranks or the problem's size." />
+      )}
+    </>
+  );
+}
