@@ -1,6 +1,8 @@
 if SERVER
 noinst_LIBRARIES += libanalysis.a
 libanalysis_a_SOURCES = \
+	server/http/routes_analysis.c server/http/routes_analysis.h server/http/routes_analysis_compare.c \
+	server/http/routes_analysis_history.c \
 	server/analysis/answer.c server/analysis/answer.h server/analysis/changepoint.c \
 	server/analysis/changepoint.h server/analysis/check.c server/analysis/check.h \
 	server/analysis/compare.c server/analysis/compare.h server/analysis/compare_explain.c \

@@ -15,7 +15,7 @@
 #include "server/analysis/words.h"
 
 #define OUTLIER_STDDEVS 4.5
-enum { RUNS_COMPARED = 5, ENV_NAMED = 3, ENV_LOOK_BACK = 2 };
+enum { RUNS_PER_OUTLIER = 5, RUNS_COMPARED = 5, ENV_NAMED = 3, ENV_LOOK_BACK = 2 };
 
 struct series_work {
     const struct history_request *request;
@@ -35,7 +35,11 @@ static void find_levels(struct series_work *work)
         double level = work->levels[i] = stats_median(values, count);
         double reach = fmax(OUTLIER_STDDEVS * stats_robust_stddev(values, count, level),
                             work->request->threshold * fabs(level));
-        for (size_t k = 0; count >= NOISE_MIN_HISTORY && k < count; k++)
+        size_t far = 0;
+        for (size_t k = 0; k < count; k++)
+            far += fabs(values[k] - level) > reach;
+        /* So many that they are a second mode, or a coarse timer's other tick, are no outliers. */
+        for (size_t k = 0; count >= NOISE_MIN_HISTORY && far * RUNS_PER_OUTLIER <= count && k < count; k++)
             work->outliers[work->bounds[i] + k] = fabs(values[k] - level) > reach;
     }
 }

@@ -126,7 +126,8 @@ static void add_regions(struct buffer *out, const json_t *rows, const char *unit
         double share = get_real(row, "share");
         add_name_cell(out, json_object_get(row, "path"), NULL);
         add_contrast_cells(out, row, unit);
-        buffer_printf(out, "| %s%s |\n", share < 0 ? "-" : "", isnan(share) ? "" : words_percent(share).text);
+        buffer_printf(out, "| %s%s |\n", share <= -0.0005 ? "-" : "",
+                      isnan(share) ? "" : words_percent(share).text);
     }
     end_table(out, rows, shown);
 }

@@ -16,6 +16,8 @@
 #define FAIR_RUNTIME_ERROR 0.1
 /* How far past the range of the data, relative to its ends, is still within it. */
 #define RANGE_SLACK 0.02
+/* Of the effect that frequency has on the runtime of code that never waits for memory. */
+#define LEAST_CLOCK_EFFECT 0.01
 enum { MAX_FREQUENCIES = 40 };
 
 static const char caveat[] =
@@ -317,6 +319,12 @@ static void put_frequencies(json_t *answer, struct scenario *scenario, struct mo
     }
     put_text(answer, "energy_metric", model_energy_names[scenario->power]);
     put_real(answer, "least_energy_ghz", best);
+    double stretch =
+        get_real(json_array_get(table, 0), "runtime") / get_real(json_array_get(table, count - 1), "runtime");
+    if (count && stretch - 1 < LEAST_CLOCK_EFFECT * (listed[count - 1] / listed[0] - 1))
+        append_sentence(json_object_get(answer, "warnings"),
+                        "Runtime hardly depends on frequency here. If the runs last a "
+                        "set time rather than do set work, the table of frequencies does not apply.");
     if (asked > 0 && !possible)
         append_sentence(json_object_get(answer, "warnings"),
                         "The runs have one frequency, so nothing can be said of "
