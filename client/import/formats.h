@@ -9,6 +9,9 @@ struct importer {
     bool (*detect)(struct input *input);
     /* Emits the input's runs. Returns -1 with the input's error set, or because input_emit did. */
     int (*read)(struct input *input);
+    /* Whether `read` notices a last line that was cut short. If not, the user is told of a missing line end.
+     */
+    bool notices_cuts;
 
     /* For tools that write a directory for each run; both get an input that has a path and no text. */
     bool (*detect_directory)(struct input *directory);

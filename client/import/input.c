@@ -159,14 +159,6 @@ bool input_may_be_cut(const struct input *input, size_t line_number)
     return input->ends_mid_line && line_number == input->line_count;
 }
 
-void input_note_if_cut(struct input *input, size_t line_number)
-{
-    if (input_may_be_cut(input, line_number))
-        input_note(input,
-                   "line %zu has no line end; if the file was cut short there, its last value is wrong",
-                   line_number);
-}
-
 bool input_has_line(const struct input *input, const char *prefix)
 {
     for (size_t i = 0; i < input->line_count; i++) {

@@ -81,8 +81,7 @@ void input_note(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Whether the line is the last one and has no end, so that its last cell may be a part of what was written.
  */
 bool input_may_be_cut(const struct input *input, size_t line_number);
-/* Says so, for a line that was read all the same. */
-void input_note_if_cut(struct input *input, size_t line_number);
+
 /* Whether any line starts so, after blanks and in any letter case. */
 bool input_has_line(const struct input *input, const char *prefix);
 

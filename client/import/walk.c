@@ -10,6 +10,7 @@
 #include "client/import/formats.h"
 #include "client/import/readers/decode.h"
 #include "client/import/readers/json.h"
+#include "common/text.h"
 
 enum {
     READ_BYTES = 1 << 18,
@@ -69,10 +70,18 @@ static void read_content(struct input *input, bool named)
     const struct importer *importer = input->line_count > 0 ? importer_for_file(input) : NULL;
     if (!importer && named && input->options->format && input->line_count > 0)
         importer = importer_named(input->options->format);
-    if (importer)
-        conclude(input, importer, importer->read(input));
-    else
+    if (!importer) {
         reject(input, named);
+        return;
+    }
+    conclude(input, importer, importer->read(input));
+    const char *last = input->lines[input->line_count - 1].text;
+    if (input->ends_mid_line && input->emitted > 0 && !importer->notices_cuts &&
+        strpbrk(last, "0123456789") && !text_ends_with(last, "}"))
+        input_note(
+            input,
+            "line %zu has no line end; if the file was cut short there, its last values are wrong or missing",
+            input->line_count);
 }
 
 /* Appends the next part of the file, inflated. Returns its length, or -1. */

@@ -220,7 +220,6 @@ static int read_stream(struct caliper_profile *profile)
                                                 : 0;
         if (status < 0)
             return -1;
-        input_note_if_cut(input, record.line);
     }
     if (!stream.has_globals)
         run_warn(profile->run,

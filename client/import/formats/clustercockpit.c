@@ -247,6 +247,7 @@ static int read_directory(struct input *directory)
 const struct importer clustercockpit_importer = {
     .about = {"clustercockpit", "ClusterCockpit job archives: a whole tree, or one job's directory"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,
     .read_directory = read_directory,

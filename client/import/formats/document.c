@@ -152,5 +152,6 @@ static int read_documents(struct input *input)
 const struct importer document_importer = {
     .about = {"perfvault", "run documents, as parse and export write them: JSON, an array, or one a line"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_documents,
 };

@@ -161,7 +161,6 @@ static int read_data(struct study *study, const struct line *line, const char *t
             numbers_append(&metric->samples, &point->run->arena, value);
     }
     study->last_data_line = line->number;
-    input_note_if_cut(study->input, line->number);
     return 0;
 }
 

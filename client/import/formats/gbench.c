@@ -144,5 +144,6 @@ static int read_reports(struct input *input)
 const struct importer gbench_importer = {
     .about = {"gbench", "Google Benchmark's JSON, a region for each benchmark"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_reports,
 };

@@ -81,5 +81,6 @@ static int read_reports(struct input *input)
 const struct importer hyperfine_importer = {
     .about = {"hyperfine", "hyperfine's --export-json, a run for each command"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_reports,
 };

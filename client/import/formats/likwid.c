@@ -179,7 +179,6 @@ static int read_row(struct reader *reader, const struct texts *cells, size_t lin
     section->entries[section->count++] = entry;
     if (reader->rows_due > 0 && reader->table != TABLE_INFO && --reader->rows_due == 0)
         reader->table = TABLE_NONE;
-    input_note_if_cut(input, reader->box_open ? 0 : line);
     return 0;
 }
 

@@ -120,7 +120,6 @@ static int read_row(struct timeline *timeline, const struct line *line)
         return input_fail(input, line->number,
                           "time goes back here; split the file if it holds several timelines");
     facts_count(timeline->run, "cores", number_integer((int64_t)threads));
-    input_note_if_cut(input, line->number);
     int status = add_values(timeline, group, &row, threads, fields[3]);
     timeline->time_s = fields[3];
     return status;

@@ -124,7 +124,6 @@ static int read_global(struct page *page, const struct line *line)
         struct metric *metric = maqao_metric(page->columns[i].run, label, value);
         if (metric)
             metric->value = value;
-        input_note_if_cut(page->input, line->number);
     }
     return 0;
 }
@@ -169,7 +168,6 @@ static int read_percentiles(struct page *page, const struct line *line, const ch
         if (number_present(value) && probability >= 0 && probability <= 1)
             metric_set_quantile(page->columns[0].run, page->metric, probability, value);
     }
-    input_note_if_cut(page->input, line->number);
     page->percentiles.count = 0;
     return 0;
 }
@@ -233,8 +231,6 @@ static void read_summary(struct page *page, const struct line *line)
     struct texts cells = is_delimited || page->count > 1
                              ? maqao_cells(page->input, line->text)
                              : split_by_labels(page->input, word_skip_blanks(line->text));
-    if (cells.count > 1)
-        input_note_if_cut(page->input, line->number);
     for (size_t i = 0; page->count == 1 && i + 1 < cells.count; i += 2)
         read_fact(page, &page->columns[0], cells.items[i], cells.items[i + 1]);
     for (size_t i = 0; page->count > 1 && i < page->count && i + 1 < cells.count; i++) {

@@ -96,7 +96,6 @@ static int read_rows(struct page *page)
             return input_fail(input, row.line,
                               "the row has %zu of its %zu cells; the page may have been cut short",
                               row.cells.count, page->header.count);
-        input_note_if_cut(input, row.line);
         page->rows.items = arena_grow(&input->arena, page->rows.items, page->rows.count, sizeof row);
         page->rows.items[page->rows.count++] = row;
     }

@@ -225,7 +225,6 @@ static int add_thread(struct table *table, size_t line, const char *text, bool i
     table->extras = arena_grow(arena, table->extras, table->count, sizeof figures);
     table->threads[table->count] = thread;
     table->extras[table->count++] = figures;
-    input_note_if_cut(table->input, line);
     return 0;
 }
 

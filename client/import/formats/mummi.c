@@ -391,5 +391,6 @@ static int read_pages(struct input *input)
 const struct importer mummi_importer = {
     .about = {"mummi", "MuMMI run pages: HTML, Markdown, CSV or copied text"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_pages,
 };

@@ -377,6 +377,7 @@ const struct importer papi_importer = {
     .about = {"papi-hl",
               "PAPI's high-level output, 6.0 and later: a directory of rank files, or one of them"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,
     .read_directory = read_directory,

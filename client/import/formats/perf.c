@@ -451,7 +451,6 @@ static int read_reading(struct block *block, size_t position)
         block->unread_line = line->number;
     if (!found)
         return 0;
-    input_note_if_cut(input, word_after(line->text, "{") ? 0 : line->number);
     const struct perf_reading *last = block->count > 0 ? &block->readings[block->count - 1] : NULL;
     /* --summary repeats the totals after the intervals. */
     if (last && number_present(last->time_s) && !number_present(reading.time_s))

@@ -310,7 +310,6 @@ static int read_row(struct reader *reader, const struct row *row)
             read_cell(reader, row, i, time ? &time_us : NULL) < 0)
             return -1;
     }
-    input_note_if_cut(reader->trace.input, row->line);
     return 0;
 }
 

@@ -90,7 +90,6 @@ static int read_row(struct reader *reader, const struct row *row)
         sample->values[i] = number_add(sample->values[i], value);
     }
     cells_digest(&reader->digest, &row->cells);
-    input_note_if_cut(input, row->line);
     return 0;
 }
 

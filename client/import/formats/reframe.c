@@ -183,5 +183,6 @@ static int read_reports(struct input *input)
 const struct importer reframe_importer = {
     .about = {"reframe", "ReFrame run reports, 3.x and 4.x, a run for each test case"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_reports,
 };

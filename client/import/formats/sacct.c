@@ -177,7 +177,6 @@ static void read_rows(struct report *report)
             input_refuse_record(input);
             continue;
         }
-        input_note_if_cut(input, row.line);
         report->rows.items = arena_grow(&input->arena, report->rows.items, report->rows.count, sizeof row);
         report->rows.items[report->rows.count++] = row;
     }

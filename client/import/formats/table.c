@@ -262,7 +262,6 @@ static int read_row(struct table *table, const struct row *row)
     }
     struct digest digest = table->header;
     cells_digest(&digest, &row->cells);
-    input_note_if_cut(input, row->line);
     return input_emit(input, run, &digest);
 }
 

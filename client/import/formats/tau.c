@@ -436,6 +436,7 @@ const struct importer tau_importer = {
     .about = {"tau",
               "TAU profiles: a directory of profile.N.C.T files, or of a MULTI__ folder for each metric"},
     .detect = detect,
+    .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,
     .read_directory = read_directory,
