@@ -39,8 +39,15 @@ def table(cli, text, *flags, status=0):
 
 
 def facts(done):
-    return [(run.get("app"), run.get("started"), run["params"], {k: m["value"] for k, m in run["metrics"].items()})
-            for run in runs_of(done)]
+    return [
+        (
+            run.get("app"),
+            run.get("started"),
+            run["params"],
+            {k: m["value"] for k, m in run["metrics"].items()},
+        )
+        for run in runs_of(done)
+    ]
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
@@ -52,7 +59,9 @@ def test_every_format_gives_the_same_runs_however_it_was_saved(cli, tmp_path, sa
 
 
 def test_program_output_around_a_tools_own(cli, tmp_path):
-    logs = [path for path in FILES if path.parent.name in ("perf-stat", "likwid", "sacct", "power", "hyperfine")]
+    logs = [
+        path for path in FILES if path.parent.name in ("perf-stat", "likwid", "sacct", "power", "hyperfine")
+    ]
     for number, path in enumerate(logs):
         (tmp_path / str(number)).write_text(f"Job started\nloading modules\n{path.read_text()}All done\n")
     found = cli("parse", *(str(tmp_path / str(number)) for number in range(len(logs))))
@@ -69,7 +78,7 @@ def test_a_file_cut_within_a_line_is_never_misread_silently(cli, tmp_path):
     paths = []
     for path in FILES:
         data = path.read_bytes()
-        digits = [at for at in range(1, len(data)) if data[at - 1:at + 1].isdigit()]
+        digits = [at for at in range(1, len(data)) if data[at - 1 : at + 1].isdigit()]
         for at in chance.sample(digits, min(4, len(digits))):
             paths.append((tmp_path / f"{path.name}-cut-{at}-", path))
             paths[-1][0].write_bytes(data[:at])
@@ -79,38 +88,50 @@ def test_a_file_cut_within_a_line_is_never_misread_silently(cli, tmp_path):
     for line in done.stdout.splitlines():
         run = json.loads(line)
         assert json.dumps(run["metrics"]) in known or any(
-            run["source"]["file"] in told and ("cut short" in told or "error" in told) for told in done.stderr.splitlines())
+            run["source"]["file"] in told and ("cut short" in told or "error" in told)
+            for told in done.stderr.splitlines()
+        )
 
 
 def test_table_columns_get_roles_and_units(cli):
     done = table(cli, SWEEP)
-    assert facts(done)[1] == ("heat", "2026-02-14T09:40:00Z", {"ranks": 2, "frequency_ghz": 1.8, "solver": "cg, preconditioned"},
-                              {"runtime": 6.40025, "energy_sys": 5400, "PAPI_TOT_CYC": 31000000000, "score": 0.5})
+    assert facts(done)[1] == (
+        "heat",
+        "2026-02-14T09:40:00Z",
+        {"ranks": 2, "frequency_ghz": 1.8, "solver": "cg, preconditioned"},
+        {"runtime": 6.40025, "energy_sys": 5400, "PAPI_TOT_CYC": 31000000000, "score": 0.5},
+    )
     assert "energy_sys" not in facts(done)[2][3] and runs_of(done)[0]["env"] == {"commit": "9f2c1e7"}
     assert "Procs = param ranks" in done.stderr and "Time [ms] = metric runtime in ms" in done.stderr
 
 
-@pytest.mark.parametrize("text", [
-    "app,date,threads,time\nheat,2026-03-14,2,1234.5\n",
-    " APP ; Date ; Threads ; TIME ;\nheat;14.03.2026;2;1.234,5;\n;;;;\n",
-    "Results of March\n\nExported,2026-04-01\napp\tdate\tthreads\ttime\nheat\t3/14/2026\t2.0\t1,234.5\n",
-    'sep=,\n"app","date","threads","time"\n"heat","14 Mar 2026","2","1\u00a0234,5"\n',
-    "app,date,threads,time\n,,,ms\nheat,46095,2,1234500\nTotal,,2,1234500\n",
-    "| app | date | threads | time |\n|---|---|---|---|\n| heat | 2026/03/14 | 2 | 20:34.5 |\n",
-    "# app date threads time_s\nheat 2026-03-14 2 1.2345e3\n",
-    "app,date,threads,time\nheat,2026-03-14,2,n/a\nheat,2026-03-14,2,1234.5 s\n",
-])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "app,date,threads,time\nheat,2026-03-14,2,1234.5\n",
+        " APP ; Date ; Threads ; TIME ;\nheat;14.03.2026;2;1.234,5;\n;;;;\n",
+        "Results of March\n\nExported,2026-04-01\napp\tdate\tthreads\ttime\nheat\t3/14/2026\t2.0\t1,234.5\n",
+        'sep=,\n"app","date","threads","time"\n"heat","14 Mar 2026","2","1\u00a0234,5"\n',
+        "app,date,threads,time\n,,,ms\nheat,46095,2,1234500\nTotal,,2,1234500\n",
+        "| app | date | threads | elapsed |\n|---|---|---|---|\n| heat | 2026/03/14 | 2 | 20:34.5 |\n",
+        "# app date threads time_s\nheat 2026-03-14 2 1.2345e3\n",
+        "app,date,threads,time\nheat,2026-03-14,2,n/a\nheat,2026-03-14,2,1234.5 s\n",
+    ],
+)
 def test_spellings_of_one_table(cli, text):
     assert facts(table(cli, text)) == [("heat", "2026-03-14T00:00:00Z", {"threads": 2}, {"runtime": 1234.5})]
 
 
-@pytest.mark.parametrize("text, cell, flags, expected", [
-    ("date,time\n03/04/2026,1\n05/06/2026,2\n", "03/04/2026", ["--date-order", "dmy"], "2026-04-03"),
-    ("app;time\na;1,234\n", "1,234", ["--decimal", "comma"], '"value":1.234'),
-    ("app;time\na;1.234\n", "1.234", ["--decimal", "comma"], '"value":1234'),
-    ("date,time,score\n2026-03-14,10:30:00,5\n", "10:30:00", ["--column", "time=started"], "T10:30:00Z"),
-    ("APP,POWER [MW]\na,5\n", "POWER [MW]", ["--columns", "app,power [mW]"], '"value":0.005'),
-])
+@pytest.mark.parametrize(
+    "text, cell, flags, expected",
+    [
+        ("date,time\n03/04/2026,1\n05/06/2026,2\n", "03/04/2026", ["--date-order", "dmy"], "2026-04-03"),
+        ("app;time\na;1,234\n", "1,234", ["--decimal", "comma"], '"value":1.234'),
+        ("app;time\na;1.234\n", "1.234", ["--decimal", "comma"], '"value":1234'),
+        ("date,time,score\n2026-03-14,10:30:00,5\n", "10:30:00", ["--column", "time=started"], "T10:30:00Z"),
+        ("APP,POWER [MW]\na,5\n", "POWER [MW]", ["--columns", "app,power [mW]"], '"value":0.005'),
+    ],
+)
 def test_two_readings_are_refused_until_a_flag_settles_them(cli, text, cell, flags, expected):
     refused = table(cli, text, status=1)
     assert cell in refused.stderr and flags[0] in refused.stderr and refused.stdout == ""
@@ -148,6 +169,7 @@ def test_a_time_without_a_zone(cli):
 def test_uid_follows_the_record_and_the_flags(cli):
     def uids(text, *flags):
         return [run["uid"] for run in runs_of(table(cli, text, *flags))]
+
     first, again = uids("n,time\n1,2.5\n1,2.5\n")
     assert first != again
     assert uids("n,time\n7,9.5\n1,2.5\n", "--tag", "t", "--env", "a=b")[1] == first
@@ -172,7 +194,9 @@ def test_a_directory_is_walked_past_what_is_no_result(cli, tmp_path):
 
 
 def test_a_long_stream_of_documents_is_read_line_by_line(cli, tmp_path):
-    lines = [json.dumps({"app": "a", "metrics": {"runtime": number}, "note": "x" * 200}) for number in range(3000)]
+    lines = [
+        json.dumps({"app": "a", "metrics": {"runtime": number}, "note": "x" * 200}) for number in range(3000)
+    ]
     lines[2500] = '{"app": "a", "metrics": {"runtime": "slow"}}'
     packed = gzip.compress("\r\n".join(lines).encode())
     (tmp_path / "runs.gz").write_bytes(packed)

@@ -14,18 +14,21 @@ def parse(cli):
     def run(fixture, *flags):
         done = cli("parse", "--timezone", "UTC", *flags, str(FIXTURES / fixture))
         return [json.loads(line) for line in done.stdout.splitlines()]
+
     return run
 
 
 @pytest.fixture
 def edited(tmp_path):
     """A copy of a fixture with one stretch of text replaced."""
+
     def write(fixture, old, new):
         text = (FIXTURES / fixture).read_text()
         assert old in text
         path = tmp_path / "edited"
         path.write_text(text.replace(old, new))
         return str(path)
+
     return write
 
 
@@ -65,7 +68,10 @@ def test_mummi_page_is_one_run_in_every_form(parse):
 
 
 def test_mummi_pairs_its_tables_by_frequency(parse):
-    found = [(run["params"]["frequency_ghz"], values(run)["runtime"]) for run in parse("mummi/two-frequencies.html")]
+    found = [
+        (run["params"]["frequency_ghz"], values(run)["runtime"])
+        for run in parse("mummi/two-frequencies.html")
+    ]
     assert found == [(2, approx(22)), (1.2, approx(32.4))]
 
 
@@ -80,22 +86,35 @@ def test_mummi_checks_rates_and_counter_names(cli, parse, edited):
 def test_maqao_stability_is_a_distribution(parse, edited, separator):
     [run] = parse(edited("maqao/stability.txt", "\t", separator))
     runtime = run["metrics"]["runtime"]
-    assert (runtime["value"], runtime["summary"]["n"], runtime["summary"]["quantiles"]["0.9"]) == (8.4, 21, 8.61)
+    assert (runtime["value"], runtime["summary"]["n"], runtime["summary"]["quantiles"]["0.9"]) == (
+        8.4,
+        21,
+        8.61,
+    )
     assert values(run) == {"runtime": 8.4, "activity_ratio": 97.1, "user_code_coverage": 88.02}
     assert "samples" not in runtime and run["started"] == "2026-02-10T08:30:00Z"
     assert run["params"] == {"nodes": 1, "ranks": 2, "threads": 4, "input": "-n 4096"}
-    assert (run["env"]["governor"], run["env"]["compiler_flags"]) == ("performance", "heat: -O3 -march=native")
+    assert (run["env"]["governor"], run["env"]["compiler_flags"]) == (
+        "performance",
+        "heat: -O3 -march=native",
+    )
 
 
 def test_maqao_global_page_has_a_column_for_each_run(parse):
-    found = [(run["machine"], run["params"]["threads"], values(run)["runtime"])
-             for run in parse("maqao/scalability-index.html")]
+    found = [
+        (run["machine"], run["params"]["threads"], values(run)["runtime"])
+        for run in parse("maqao/scalability-index.html")
+    ]
     assert found == [("aster-c7", 1, 16), ("aster-c7", 2, 8.5)]
 
 
 def test_maqao_regions_give_a_run_for_each_configuration(parse):
     serial, parallel = parse("maqao/omp-regions.txt")
-    assert (parallel["machine"], parallel["params"]["ranks"], parallel["params"]["threads"]) == ("aster-c8", 2, 4)
+    assert (parallel["machine"], parallel["params"]["ranks"], parallel["params"]["threads"]) == (
+        "aster-c8",
+        2,
+        4,
+    )
     assert values(serial) == {"omp_time": 12.5}
     norm = values(regions(parallel)["norm heat.c:88"])
     assert (norm["time"], norm["calls"], norm["parallelism overhead (%)"]) == (0.0625, 1, 12.5)
@@ -106,7 +125,10 @@ def test_maqao_topology_is_taken_apart_and_checked(cli, parse, edited):
     assert [place["tid"] for place in run["locations"]] == [9990, 9994, 9998, 10002, 9991, 10003]
     assert run["metrics"]["active_time"]["per_location"] == [118.25, 0.4, 120.5, 100, 90, 71.25]
     assert [place["tid"] for place in run["locations"] if place.get("helper")] == [9994]
-    for old, new, fault in (("○Thread 10002100\n", "", "3 threads follow"), ("9998120.5", "9998110.5", "longest")):
+    for old, new, fault in (
+        ("○Thread 10002100\n", "", "3 threads follow"),
+        ("9998120.5", "9998110.5", "longest"),
+    ):
         assert fault in cli("parse", edited("maqao/topology-run-together.txt", old, new), status=1).stderr
 
 
@@ -121,7 +143,12 @@ def test_maqao_reports_hold_runs_or_repetitions(parse):
     assert [values(run)["runtime"] for run in (first, second)] == [16, 8.5]
     assert (values(first)["total_energy"], values(first)["mpi_coverage"]) == (1500, 10)
     assert "gflops" not in values(first) and "total_energy" not in values(second)
-    assert set(regions(first)) == {"sweep(double*, int)", "sweep(double*, int) > Loop 3", "exp", "exp (libfast.so)"}
+    assert set(regions(first)) == {
+        "sweep(double*, int)",
+        "sweep(double*, int) > Loop 3",
+        "exp",
+        "exp (libfast.so)",
+    }
     assert second["metrics"]["active_time"]["per_location"] == [8.25, 7.25]
     [stable] = parse("maqao/stability-report")
     assert stable["metrics"]["runtime"]["samples"] == [8.5, 8.25, 9]
@@ -153,12 +180,29 @@ def test_papi_warns_of_a_missing_rank(parse, tmp_path):
 
 def test_perf_takes_the_decimal_mark_from_each_block(parse):
     german, repeated = parse("perf-stat/appended.txt")
-    assert (german["app"], german["params"], german["started"]) == ("heat", {"input": "-n 4096"}, "2026-02-10T09:30:00Z")
+    assert (german["app"], german["params"], german["started"]) == (
+        "heat",
+        {"input": "-n 4096"},
+        "2026-02-10T09:30:00Z",
+    )
     assert values(german) == {
-        "task-clock": 2.50025, "page-faults": 2909, "PAPI_TOT_CYC": 7500000000, "PAPI_TOT_INS": 9000000000,
-        "energy_cpu": 80.5, "power/energy-cores/": 61.25, "runtime": 2.505, "user_time": 2.4, "system_time": 0.1}
+        "task-clock": 2.50025,
+        "page-faults": 2909,
+        "PAPI_TOT_CYC": 7500000000,
+        "PAPI_TOT_INS": 9000000000,
+        "energy_cpu": 80.5,
+        "power/energy-cores/": 61.25,
+        "runtime": 2.505,
+        "user_time": 2.4,
+        "system_time": 0.1,
+    }
     assert german["metrics"]["PAPI_TOT_CYC"]["coverage"] == 0.75
-    assert values(repeated) == {"page-faults": 2909, "cpu_core/cycles/": 4e9, "cpu_atom/cycles/": 1e8, "runtime": 10.25}
+    assert values(repeated) == {
+        "page-faults": 2909,
+        "cpu_core/cycles/": 4e9,
+        "cpu_atom/cycles/": 1e8,
+        "runtime": 10.25,
+    }
     assert repeated["metrics"]["runtime"]["summary"] == {"n": 4, "mean": 10.25, "stddev": 0.25}
     assert "started" not in repeated
 
@@ -166,14 +210,20 @@ def test_perf_takes_the_decimal_mark_from_each_block(parse):
 def test_perf_intervals_add_up(parse):
     [run] = parse("perf-stat/intervals.txt")
     assert values(run) == {"page-faults": 1600, "energy_cpu": 50.5, "runtime": 1.5}
-    assert {series["name"]: series["v"] for series in run["series"]} == {"page-faults": [1500, 100],
-                                                                         "power_cpu": [40.5, 20]}
+    assert {series["name"]: series["v"] for series in run["series"]} == {
+        "page-faults": [1500, 100],
+        "power_cpu": [40.5, 20],
+    }
 
 
 def test_perf_machine_forms_under_a_decimal_comma(parse):
     assert values(parse("perf-stat/decimal-comma.csv")[0]) == {
-        "task-clock": 1.25075, "page-faults": 52, "cpu/event=0x3c,umask=0x0/": 3000000, "duration_time": 1.3,
-        "runtime": 1.3}
+        "task-clock": 1.25075,
+        "page-faults": 52,
+        "cpu/event=0x3c,umask=0x0/": 3000000,
+        "duration_time": 1.3,
+        "runtime": 1.3,
+    }
     assert values(parse("perf-stat/decimal-comma.json")[0]) == {"task-clock": 0.00125, "PAPI_TOT_CYC": 4000}
 
 
@@ -190,10 +240,22 @@ def test_perf_refuses_a_block_with_two_readings(cli):
 def test_likwid_groups_take_turns(parse):
     [run] = parse("likwid/two-groups.txt")
     assert values(run) == {
-        "runtime": 4, "PAPI_TOT_INS": 4000, "CAS_COUNT_RD:MBOX0C0": 70, "CAS_COUNT_RD:MBOX1C0": 30, "CPI": 1,
-        "DP MFLOP/s": 150, "INSTR_RETIRED_ANY (ENERGY)": 1000, "TEMP_CORE": 45, "energy_cpu": 60.5,
-        "power_cpu": 60.5, "Power [W]": 60.5}
-    assert (run["metrics"]["energy_cpu"]["coverage"], run["metrics"]["energy_cpu"]["per_location"]) == (0.25, [60.5, None])
+        "runtime": 4,
+        "PAPI_TOT_INS": 4000,
+        "CAS_COUNT_RD:MBOX0C0": 70,
+        "CAS_COUNT_RD:MBOX1C0": 30,
+        "CPI": 1,
+        "DP MFLOP/s": 150,
+        "INSTR_RETIRED_ANY (ENERGY)": 1000,
+        "TEMP_CORE": 45,
+        "energy_cpu": 60.5,
+        "power_cpu": 60.5,
+        "Power [W]": 60.5,
+    }
+    assert (run["metrics"]["energy_cpu"]["coverage"], run["metrics"]["energy_cpu"]["per_location"]) == (
+        0.25,
+        [60.5, None],
+    )
 
 
 def test_likwid_markers_mpirun_and_timeline(parse):
@@ -211,14 +273,17 @@ def test_likwid_outputs_in_one_file_are_separate_runs(cli):
     assert len(cli("parse", "-", input=text * 3).stdout.splitlines()) == 3
 
 
-@pytest.mark.parametrize("fixture, flags, expected", [
-    ("nvidia-smi.csv", [], {"energy_gpu": 400, "power_gpu": 200}),
-    ("turbostat.txt", [], {"energy_cpu": 800, "energy_mem": 100, "energy_cores": 600}),
-    ("rapl.txt", ["--wrap", "1000000000"], {"energy_cpu": 190}),
-    ("meter.csv", [], {"energy_cpu": 2000, "energy_mem": 130, "energy_sys": 2760}),
-    ("meter.csv", ["--column", "Total=power_gpu"], {"energy_gpu": 2760}),
-    ("decimal-comma.csv", [], {"energy_sys": 663.75}),
-])
+@pytest.mark.parametrize(
+    "fixture, flags, expected",
+    [
+        ("nvidia-smi.csv", [], {"energy_gpu": 400, "power_gpu": 200}),
+        ("turbostat.txt", [], {"energy_cpu": 800, "energy_mem": 100, "energy_cores": 600}),
+        ("rapl.txt", ["--wrap", "1000000000"], {"energy_cpu": 190}),
+        ("meter.csv", [], {"energy_cpu": 2000, "energy_mem": 130, "energy_sys": 2760}),
+        ("meter.csv", ["--column", "Total=power_gpu"], {"energy_gpu": 2760}),
+        ("decimal-comma.csv", [], {"energy_sys": 663.75}),
+    ],
+)
 def test_traces_are_integrated(parse, fixture, flags, expected):
     [run] = parse(f"power/{fixture}", *flags)
     assert {name: values(run)[name] for name in expected} == expected
@@ -229,36 +294,62 @@ def test_a_wrap_of_unknown_size_is_left_out(parse):
     assert values(run)["energy_cpu"] == 110 and "--wrap" in warnings(run)
 
 
-@pytest.mark.parametrize("text, flags, expected", [
-    ("power.draw [W]\n10.00 W\n20.00 W\n", [], {"power_gpu": 15}),
-    ("power.draw [W]\n10.00 W\n20.00 W\n", ["--interval", "2"], {"power_gpu": 15, "energy_gpu": 30}),
-    ("Busy%\tPkg_J\n50.00\t30.00\n50.00\t12.00\n", [], {"energy_cpu": 42}),
-    ("4.000000 sec\nCPU\tPkgWatt\n-\t25.00\n0\t25.00\n", [], {"runtime": 4, "power_cpu": 25, "energy_cpu": 100}),
-    ("0 10\n2 30\n", ["--columns", "time,watts"], {"power_sys": 20, "energy_sys": 40}),
-    ("time,watts\n23:59:58,10\n00:00:02,10\n", [], {"power_sys": 10, "energy_sys": 40}),
-    ("t,host,watts\n0,a,10\n0,b,30\n2,a,10\n2,b,30\n", [], {"power_sys": 20, "energy_sys": 80}),
-    ("time,watts,phase\n0,10,a\n1,10,a\n2,10,a\n3,10,b\n4,10,b\n", [], {"power_sys": 10, "energy_sys": 40}),
-])
+@pytest.mark.parametrize(
+    "text, flags, expected",
+    [
+        ("power.draw [W]\n10.00 W\n20.00 W\n", [], {"power_gpu": 15}),
+        ("power.draw [W]\n10.00 W\n20.00 W\n", ["--interval", "2"], {"power_gpu": 15, "energy_gpu": 30}),
+        ("Busy%\tPkg_J\n50.00\t30.00\n50.00\t12.00\n", [], {"energy_cpu": 42}),
+        (
+            "4.000000 sec\nCPU\tPkgWatt\n-\t25.00\n0\t25.00\n",
+            [],
+            {"runtime": 4, "power_cpu": 25, "energy_cpu": 100},
+        ),
+        ("0 10\n2 30\n", ["--columns", "time,watts"], {"power_sys": 20, "energy_sys": 40}),
+        ("time,watts\n23:59:58,10\n00:00:02,10\n", [], {"power_sys": 10, "energy_sys": 40}),
+        ("t,host,watts\n0,a,10\n0,b,30\n2,a,10\n2,b,30\n", [], {"power_sys": 20, "energy_sys": 80}),
+        (
+            "time,watts,phase\n0,10,a\n1,10,a\n2,10,a\n3,10,b\n4,10,b\n",
+            [],
+            {"power_sys": 10, "energy_sys": 40},
+        ),
+    ],
+)
 def test_other_shapes_of_trace(cli, text, flags, expected):
     assert values(json.loads(cli("parse", *flags, "-", input=text).stdout)) == expected
 
 
 def test_gpus_without_an_index_are_refused(cli):
-    rows = "".join(f"2026/02/10 09:30:0{second}.00{gpu}, 50.00 W\n" for second in range(4) for gpu in range(2))
+    rows = "".join(
+        f"2026/02/10 09:30:0{second}.00{gpu}, 50.00 W\n" for second in range(4) for gpu in range(2)
+    )
     assert "several GPUs" in cli("parse", "-", input="timestamp, power.draw [W]\n" + rows, status=1).stderr
 
 
 def test_sacct_never_adds_steps(cli, parse):
     done, cancelled = parse("sacct/jobs.psv")
-    assert values(done) == {"runtime": 90005, "cpu_time": 330.25, "energy_sys": 1250000, "max_rss": 1.5 * 2**30}
+    assert values(done) == {
+        "runtime": 90005,
+        "cpu_time": 330.25,
+        "energy_sys": 1250000,
+        "max_rss": 1.5 * 2**30,
+    }
     assert (done["machine"], done["params"], done["status"]) == ("aster", {"nodes": 2, "ranks": 64}, "ok")
-    assert (cancelled["app"], cancelled["status"], values(cancelled)) == ("pre|post", "failed", {"runtime": 600})
+    assert (cancelled["app"], cancelled["status"], values(cancelled)) == (
+        "pre|post",
+        "failed",
+        {"runtime": 600},
+    )
     told = cli("parse", str(FIXTURES / "sacct/jobs.psv")).stderr
     assert "702_[4-9] (line 7) never started" in told and "703 (line 8) has not ended" in told
 
 
 def test_sacct_fixed_width_and_headerless(cli, parse):
-    assert values(parse("sacct/fixed-width.txt")[0]) == {"runtime": 1200, "energy_sys": 310500, "max_rss": 4 * 2**20}
+    assert values(parse("sacct/fixed-width.txt")[0]) == {
+        "runtime": 1200,
+        "energy_sys": 310500,
+        "max_rss": 4 * 2**20,
+    }
     row = "7|heat|COMPLETED|00:01:00\n"
     assert "--columns" in cli("parse", "-", input=row, status=1).stderr
     named = cli("parse", "--columns", "JobID,JobName,State,Elapsed", "-", input=row)
@@ -284,10 +375,19 @@ def test_tau_keeps_each_measurement_once(parse):
     [run] = parse("tau/two-metrics")
     sweep = "main > void sweep<double>() [{heat.cc} {40,1}-{50,1}]"
     assert list(regions(run)) == ["main", sweep, sweep + " > MPI_Send()"]
-    assert values(regions(run)[sweep]) == {"time": 6, "time_self": 4, "calls": 4, "PAPI_FP_OPS": 120,
-                                           "PAPI_FP_OPS_self": 80}
+    assert values(regions(run)[sweep]) == {
+        "time": 6,
+        "time_self": 4,
+        "calls": 4,
+        "PAPI_FP_OPS": 120,
+        "PAPI_FP_OPS_self": 80,
+    }
     assert regions(run)[sweep]["source"] == "heat.cc:40"
-    assert (values(run)["runtime"], values(run)["Message size (mean)"], values(run)["Message size (max)"]) == (8, 28, 128)
+    assert (
+        values(run)["runtime"],
+        values(run)["Message size (mean)"],
+        values(run)["Message size (max)"],
+    ) == (8, 28, 128)
     assert run["params"] == {"input": "-n 64 < in", "nodes": 2, "ranks": 2, "threads": 1}
 
 
@@ -308,11 +408,23 @@ def test_clustercockpit_walks_an_archive(parse):
 
 def test_reframe_both_layouts(parse):
     passed, broken = parse("reframe/version-3.json")
-    assert (passed["app"], passed["machine"], values(passed)) == ("Heat", "aster", {"solve": 41.5, "time_run": 95.5})
-    assert passed["params"] == {"mesh": "{'x': 4, 'y': 2}", "solver": "cg", "ranks": 64, "ranks_per_node": 32, "nodes": 2}
+    assert (passed["app"], passed["machine"], values(passed)) == (
+        "Heat",
+        "aster",
+        {"solve": 41.5, "time_run": 95.5},
+    )
+    assert passed["params"] == {
+        "mesh": "{'x': 4, 'y': 2}",
+        "solver": "cg",
+        "ranks": 64,
+        "ranks_per_node": 32,
+        "nodes": 2,
+    }
     assert broken["status"] == "failed"
-    tries = [(run["status"], values(run)["triad"], run["metrics"]["triad"]["better"])
-             for run in parse("reframe/version-4.json")]
+    tries = [
+        (run["status"], values(run)["triad"], run["metrics"]["triad"]["better"])
+        for run in parse("reframe/version-4.json")
+    ]
     assert tries == [("ok", 150.5, "higher"), ("ok", 198.5, "higher")]
 
 
@@ -327,7 +439,10 @@ def test_gbench_aggregates_are_not_samples(parse):
 
 def test_hyperfine_commands_are_runs(parse):
     first, killed = parse("hyperfine/scan.json")
-    assert (first["params"], first["metrics"]["runtime"]["samples"]) == ({"input": "./heat -t 1", "threads": 1}, [2, 2.4, 1.9])
+    assert (first["params"], first["metrics"]["runtime"]["samples"]) == (
+        {"input": "./heat -t 1", "threads": 1},
+        [2, 2.4, 1.9],
+    )
     assert (first["status"], killed["status"], values(killed)["runtime"]) == ("ok", "failed", 0.5)
 
 

@@ -177,17 +177,18 @@ static void add_hosts(const struct page *page, struct run *run, const char *labe
 {
     struct input *input = page->input;
     struct texts hosts = {0};
-    bool inside = false;
-    for (size_t i = 0; i + 1 < page->header_position; i++) {
+    const char *configuration = "";
+    const char *last = NULL;
+    for (size_t i = 0; i < page->header_position; i++) {
         const char *entry = tree_entry(input, input->lines[i].text);
-        if (word_after(entry, "process ") || !*entry)
+        bool is_process = word_after(entry, "process ") != NULL;
+        if (!*entry)
             continue;
-        if (word_after(tree_entry(input, input->lines[i + 1].text), "process ")) {
-            if (inside || !page->has_labels)
-                words_add(&hosts, &input->arena, entry);
-        } else {
-            inside = word_is(entry, label);
-        }
+        if (last && !is_process)
+            configuration = last;
+        else if (last && (word_is(configuration, label) || !page->has_labels))
+            words_add(&hosts, &input->arena, last);
+        last = is_process ? NULL : entry;
     }
     maqao_set_hosts(run, &hosts);
 }

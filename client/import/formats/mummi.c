@@ -286,8 +286,8 @@ static void warn_of_gaps(const struct page *page, struct run *run, const struct 
     else if (lost_cells)
         run_warn(run, "the page lost its empty cells; its counters have the names that --counters gave");
     if (!rates)
-        run_warn(run,
-                 "the page has no E-AMOM row for this frequency, so the run has no runtime and no power");
+        run_warn(run, "the page has no E-AMOM row for this frequency, so the run has no runtime and no "
+                      "power; it may have been cut short");
     if (!counts)
         run_warn(run,
                  "the page has no PAPI row for this frequency, so the run has no counters and no runtime");

@@ -60,18 +60,20 @@ static bool is_interval_header(const char *text)
     return word_after(text, "# time") && strstr(text, "counts") && strstr(text, "events");
 }
 
+/* A reading has an empty cell or a unit. Most lines of other files are turned away by that, without being
+ * split. */
 static bool parse_unframed(struct input *input, const char *text, struct perf_reading *reading)
 {
-    /* Most lines of other files are turned away here, without being split. */
-    bool has_gap = strstr(text, ", ,") || strstr(text, "; ;") || strstr(text, ";;") || strstr(text, "\t\t") ||
-                   strstr(text, "||") || strstr(text, "::") || strstr(text, ", ,") || strstr(text, "\"\"");
-    if (!has_gap && !strstr(text, "msec") && !strstr(text, "Joules") && !strstr(text, "MiB") &&
-        !strstr(text, "_time") && !strstr(text, "counter-value"))
-        return false;
-    return perf_parse_json(input, text, reading) || perf_parse_delimited(input, text, reading);
+    static const char *const SIGNS[] = {",,",   ";;",  "\t\t",   "||",  "::",    ", ,",          "; ;",
+                                        "\"\"", "sec", "Joules", "MiB", "_time", "counter-value"};
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {
+        if (strstr(text, SIGNS[i]))
+            return perf_parse_json(input, text, reading) || perf_parse_delimited(input, text, reading);
+    }
+    return false;
 }
 
-/* One line of anyone's table may happen to look like a reading, but will not name an event of perf's. */
+/* A row of anyone's table may happen to look like a reading, but will not name an event of perf's. */
 static bool detect(struct input *input)
 {
     for (size_t i = 0; i < input->line_count; i++) {
@@ -80,9 +82,8 @@ static bool detect(struct input *input)
         if (word_after(text, HEADING) || is_interval_header(text))
             return true;
         if (parse_unframed(input, text, &reading) &&
-            (word_after(input->text, "# started on") || strpbrk(reading.event, "/:.") ||
-             strspn(reading.running_percent ? reading.running_percent : "", "0123456789") + 3 ==
-                 strlen(reading.running_percent ? reading.running_percent : "") ||
+            (word_after(input->text, "# started on") || strpbrk(reading.event, "/:") ||
+             word_is_one_of(reading.running_percent, "100.00|100,00") ||
              word_contains_one_of(reading.event, "cycles|instructions|clock|faults|cache|branch")))
             return true;
     }
