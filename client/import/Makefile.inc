@@ -51,6 +51,7 @@ libimport_a_SOURCES = \
 	client/import/formats/perf.c \
 	client/import/formats/perf.h \
 	client/import/formats/perf_lines.c \
+	client/import/formats/perf_run.c \
 	client/import/formats/power.c \
 	client/import/formats/power.h \
 	client/import/formats/power_columns.c \

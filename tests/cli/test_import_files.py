@@ -78,7 +78,7 @@ def test_a_file_cut_within_a_line_is_never_misread_silently(cli, tmp_path):
     paths = []
     for path in FILES:
         data = path.read_bytes()
-        digits = [at for at in range(1, len(data)) if data[at - 1 : at + 1].isdigit()]
+        digits = [at for at in range(1, len(data)) if chr(data[at - 1]).isdigit() and chr(data[at]).isdigit()]
         for at in chance.sample(digits, min(4, len(digits))):
             paths.append((tmp_path / f"{path.name}-cut-{at}-", path))
             paths[-1][0].write_bytes(data[:at])
@@ -136,6 +136,11 @@ def test_two_readings_are_refused_until_a_flag_settles_them(cli, text, cell, fla
     refused = table(cli, text, status=1)
     assert cell in refused.stderr and flags[0] in refused.stderr and refused.stdout == ""
     assert expected in table(cli, text, *flags).stdout
+
+
+@pytest.mark.parametrize("text", ["time,energy\n1.5,30\n2.5,20\n", "kernel,time,power\na,1.5,30\nb,2.5,20\n"])
+def test_runs_with_energy_are_not_taken_for_a_trace(cli, text):
+    assert [found[3]["runtime"] for found in facts(table(cli, text))] == [1.5, 2.5]
 
 
 def test_one_row_settles_the_others(cli):

@@ -216,6 +216,14 @@ def test_perf_intervals_add_up(parse):
     }
 
 
+def test_perf_summary_of_intervals_is_no_second_run(cli):
+    summary = (
+        " Performance counter stats for './heat':\n   1600 page-faults\n   1,5001 seconds time elapsed\n"
+    )
+    text = (FIXTURES / "perf-stat/intervals.txt").read_text() + summary
+    assert len(cli("parse", "-", input=text).stdout.splitlines()) == 1
+
+
 def test_perf_machine_forms_under_a_decimal_comma(parse):
     assert values(parse("perf-stat/decimal-comma.csv")[0]) == {
         "task-clock": 1.25075,
@@ -456,3 +464,10 @@ def test_extrap_points_are_runs(cli, parse, edited):
     repeated, whole = parse("extrap/lines.jsonl")
     assert regions(repeated)["main > solve"]["metrics"]["time"]["samples"] == [4, 4.2, 4.4]
     assert values(whole) == {"runtime": 3.5}
+
+
+def test_perf_says_what_it_cannot_read(cli):
+    labelled = "0:  Performance counter stats for './a':\n0:   1,000,000  cycles\n"
+    assert "srun --label" in cli("parse", "-", input=labelled, status=1).stderr
+    garbled = "1000;;cycles;500;100.00;;\n12x4;;branches;500;100.00;;\n"
+    assert "line 2 could not be read" in cli("parse", "-", input=garbled).stderr

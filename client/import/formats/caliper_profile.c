@@ -27,8 +27,9 @@ static bool has_sibling(struct caliper_profile *profile, const char *outer, cons
 static enum caliper_part take_reduction(struct caliper_profile *profile, const char **chain)
 {
     const char *inner = strchr(*chain, '#');
-    if (!inner++)
+    if (!inner)
         return CALIPER_VALUE;
+    inner++;
     const char *outer = arena_slice(&profile->input->arena, *chain, (size_t)(inner - 1 - *chain));
     enum caliper_part part = word_is(outer, "min")         ? CALIPER_MIN
                              : word_is(outer, "max")       ? CALIPER_MAX

@@ -89,9 +89,13 @@ bool perf_parse_text(struct input *input, const char *text, struct perf_reading 
         at = skip_word(at);
     }
     const char *word = arena_slice(&input->arena, at, strcspn(at, " \t"));
+    /* A thread's name may hold single spaces. */
+    if (!is_place(word) && isalpha((unsigned char)*at) && strstr(at, "  "))
+        word = arena_slice(&input->arena, at, (size_t)(strstr(at, "  ") - at));
     if (is_place(word)) {
         reading->place = word;
-        at = is_aggregate(word) ? skip_word(skip_word(at)) : skip_word(at);
+        at = word_skip_blanks(at + strlen(word));
+        at = is_aggregate(word) ? skip_word(at) : at;
     }
     struct numeral numeral;
     const char *rest = word_after(at, "<not ") && strchr(at, '>') ? strchr(at, '>') + 1

@@ -60,9 +60,9 @@ static void mend_times(struct input *input, struct sheet *sheet)
             const char *next = cells->items[j + 1];
             size_t digits = strspn(next, "0123456789");
             bool zoned = digits >= 3 && next[digits] && strchr("+-Z", next[digits]);
-            bool surplus = digits >= 3 && !next[digits] && sheet->names.count > 0 &&
-                           cells->count > sheet->names.count &&
-                           (digits > 4 || strchr(words_at(cells, j + 2), '.'));
+            bool surplus =
+                digits >= 3 && !next[digits] && sheet->names.count > 0 && cells->count > sheet->names.count &&
+                (digits > 4 || input->options->decimal_mark == '.' || strchr(words_at(cells, j + 2), '.'));
             if ((zoned || surplus) && strchr(cells->items[j], ':') && !strchr(cells->items[j], ',') &&
                 date_is_spelled(cells->items[j]))
                 join_cells(input, cells, j);

@@ -58,7 +58,8 @@ static const char *power_name(const char *key, bool is_counter)
 static enum trace_role guess_role(const char *key, const char *unit, const char *cell)
 {
     bool is_number = !*cell || cell_is_value(cell);
-    if (word_is_one_of(key, TIME_KEYS) || date_is_spelled(cell))
+    if (word_is_one_of(key, TIME_KEYS) || date_is_spelled(cell) ||
+        (word_contains_one_of(key, "time|unix|epoch") && date_is_unix_time(numeral_or_absent(cell))))
         return TRACE_TIME;
     if (word_is_one_of(key, "host|hostname|node|nodename") && !unit)
         return TRACE_NODE;
@@ -142,8 +143,10 @@ static void settle_names(struct input *input, struct trace_column *columns, size
         if (measures == 1 && !wanted[i])
             column->name = "power_sys";
         else if (outranked)
-            column->name =
-                arena_format(&input->arena, word_after(stem, "power_") ? "power_(%s)" : "power_%s", stem);
+            column->name = arena_format(&input->arena, "power_%s",
+                                        word_after(stem, "power.")   ? word_after(stem, "power.")
+                                        : word_after(stem, "power_") ? word_after(stem, "power_")
+                                                                     : stem);
         else if (is_numbered(column->heading))
             column->scope = stem;
         if (outranked && measures > 1 && vocabulary_find(column->name))
@@ -202,7 +205,7 @@ struct trace_column *trace_assign_roles(struct input *input, const struct sheet 
     return columns;
 }
 
-/* Whether the times of a column never fall. Rows of different devices may be a little out of order. */
+/* Whether the numbers of a column never fall. Rows of different devices may be a little out of order. */
 static bool keeps_rising(const struct sheet *sheet, size_t column, bool interleaved)
 {
     double before = -INFINITY;
@@ -242,6 +245,10 @@ bool trace_columns_fit(struct input *input, const struct sheet *sheet, const str
     for (size_t i = 0; i < sheet->names.count; i++) {
         const char *key = word_key(&input->arena, columns[i].name ? columns[i].name : "");
         if (columns[i].role == TRACE_TIME)
+            rising = rising && keeps_rising(sheet, i, counts[TRACE_DEVICE] + counts[TRACE_NODE] > 0);
+        /* Joules that go up and down are those of separate runs, unless they are RAPL's, which wrap. */
+        if (columns[i].role == TRACE_ENERGY && !text_equal(columns[i].unit, "uJ") &&
+            !number_present(input->options->wrap_uj))
             rising = rising && keeps_rising(sheet, i, counts[TRACE_DEVICE] + counts[TRACE_NODE] > 0);
         /* A clock rate or a count of busy cores is as likely sampled along with the power. */
         if (columns[i].role >= TRACE_SERIES && !word_contains_one_of(key, "freq"))

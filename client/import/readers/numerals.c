@@ -200,8 +200,25 @@ struct number numeral_or_absent(const char *text)
     return number_present(numeral.with_point) ? numeral.with_point : numeral.with_comma;
 }
 
+/* 1m2.500s, as the shell's `time` prints it. */
+static struct number shell_duration(const char *text)
+{
+    enum { MAX_BYTES = 24 };
+    char clock[MAX_BYTES + 4];
+    int minutes = (int)strspn(text, "0123456789");
+    const char *seconds = text + minutes + 1;
+    int length = (int)strspn(seconds, "0123456789.,");
+    if (minutes + length >= MAX_BYTES || strcmp(seconds + length, "s") != 0)
+        return NO_NUMBER;
+    snprintf(clock, sizeof clock, "%.*s:%s%.*s", minutes, text, strspn(seconds, "0123456789") == 1 ? "0" : "",
+             length, seconds);
+    return numeral_duration(clock);
+}
+
 struct number numeral_duration(const char *text)
 {
+    if (text[strspn(text, "0123456789")] == 'm')
+        return shell_duration(text);
     enum { MAX_PARTS = 3, MAX_DIGITS = 9 };
     int64_t days = 0;
     int64_t seconds = 0;

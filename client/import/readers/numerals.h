@@ -34,7 +34,7 @@ int numeral_read(struct input *input, size_t line, const char *what, const char 
 /* The number, for cells where anything else is to be passed over; a point wins where there are two readings.
  */
 struct number numeral_or_absent(const char *text);
-/* Seconds from [D-][HH:]MM:SS[.fff]; absent if the text is anything else. */
+/* Seconds from [D-][HH:]MM:SS[.fff] or 1m2.5s; absent if the text is anything else. */
 struct number numeral_duration(const char *text);
 
 /* Splits "Time [s]" or "Energy (Wh)" into a name and a unit, which is NULL if there is none. */

@@ -87,6 +87,7 @@ static void test_durations(void **state)
     assert_near(number_value(numeral_duration("2-03:04:05")), 183845, 0);
     assert_near(number_value(numeral_duration("05:30.250")), 330.25, 0);
     assert_near(number_value(numeral_duration("100:00:00")), 360000, 0);
+    assert_near(number_value(numeral_duration("1m2.500s")), 62.5, 0);
     assert_false(number_present(numeral_duration("1:2")));
     assert_false(number_present(numeral_duration("10:61")));
     assert_false(number_present(numeral_duration("1-02:03")));
