@@ -24,7 +24,7 @@ check_PROGRAMS += tests/unit/test_analysis
 tests_unit_test_analysis_SOURCES = $(TEST_SUPPORT) \
 	tests/unit/analysis/check.c tests/unit/analysis/compare.c tests/unit/analysis/fixture.c \
 	tests/unit/analysis/fixture.h tests/unit/analysis/history.c tests/unit/analysis/main.c \
-	tests/unit/analysis/model.c tests/unit/analysis/regions.c tests/unit/analysis/scaling.c \
+	tests/unit/analysis/model.c tests/unit/analysis/odd_runs.c tests/unit/analysis/regions.c tests/unit/analysis/scaling.c \
 	tests/unit/analysis/simulations.c tests/unit/analysis/statistics.c
 tests_unit_test_analysis_LDADD = libanalysis.a $(LINK_COMMON) $(SERVER_LIBS) $(CMOCKA_LIBS)
 endif

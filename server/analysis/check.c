@@ -167,7 +167,7 @@ static void add_figures(struct buffer *out, const struct contrast *contrast)
                   words_value(number_value(contrast->b.value), contrast->probe.unit).text,
                   words_value(number_value(contrast->a.value), contrast->probe.unit).text, contrast->a.runs,
                   words_plural(contrast->a.runs));
-    if (contrast->ci[0] > 0)
+    if (contrast->ci[0] > 0 && isfinite(contrast->ci[1]))
         buffer_printf(out, " (%s, 95%% interval %s to %s)", words_change(contrast->ratio).text,
                       words_change(contrast->ci[0]).text, words_change(contrast->ci[1]).text);
     buffer_add_char(out, '.');

@@ -86,8 +86,9 @@ static void gather(struct candidates *all, struct arena *arena, struct run_view 
     for (size_t i = 0; i < runs.count; i++)
         for (size_t k = 0; k < runs.items[i]->metrics.count; k++) {
             const struct metric *metric = runs.items[i]->metrics.items[k];
-            size_t at = all->count;
-            if (!lookup_find(&all->by_name, metric->name, &at)) {
+            size_t at;
+            if (!all->items || !lookup_find(&all->by_name, metric->name, &at)) {
+                at = all->count;
                 all->items = arena_grow(arena, all->items, all->count++, sizeof *all->items);
                 lookup_put(&all->by_name, arena, metric->name, at);
             }

@@ -33,7 +33,9 @@ static struct phrase value_of(const struct contrast *contrast, const struct obse
 static void add_interval(struct buffer *out, const struct contrast *contrast)
 {
     const double *ci = contrast->ci, *ends = contrast->difference_ci;
-    if (!(contrast->ratio > 0) || !(ci[0] > 0))
+    if (!isfinite(ends[1] - ends[0]))
+        buffer_add(out, "the interval has no bound");
+    else if (!(contrast->ratio > 0) || !(ci[0] > 0))
         buffer_printf(out, "95%% interval of the difference %s to %s", words_value(ends[0], NULL).text,
                       words_value(ends[1], contrast->probe.unit).text);
     else if (contrast->ratio <= 0.5 && is_duration(contrast))
@@ -136,7 +138,7 @@ static bool say_where(struct buffer *out, const struct comparison *comparison)
         return false;
     for (size_t i = 0; i < comparison->region_count && count < MOST_NAMED; i++) {
         const struct region_row *row = &comparison->regions[i];
-        if (share >= ENOUGH_SHARE && row->share < named[count - 1]->share / 2)
+        if (count && share >= ENOUGH_SHARE && row->share < named[count - 1]->share / 2)
             break;
         if (row->share >= LEAST_SHARE && row->contrast.verdict != VERDICT_NO_CHANGE) {
             named[count++] = row;
@@ -166,7 +168,12 @@ static size_t say_moved_regions(struct buffer *out, const struct comparison *com
     for (size_t i = 0; i < comparison->region_count; i++) {
         const struct region_row *row = &comparison->regions[i];
         by_verdict[row->contrast.verdict]++;
-        if (contrast_moved(&row->contrast) && !count++)
+        if (!contrast_moved(&row->contrast))
+            continue;
+        count++;
+        /* Regions with no whole above them are separate benchmarks, of which the longest matters no more. */
+        if (!most ||
+            (!comparison->headline && fabs(log(row->contrast.ratio)) > fabs(log(most->contrast.ratio))))
             most = row;
     }
     if (!most)

@@ -47,7 +47,7 @@ static void find_levels(struct series_work *work)
 /* The ids of the runs nearest to the change at bounds[change] on one side of it, less outliers. */
 static void put_neighbours(json_t *compare, const struct series_work *work, size_t change, bool after)
 {
-    size_t at = work->bounds[change], chosen[RUNS_COMPARED], count = 0;
+    size_t at = work->bounds[change], chosen[RUNS_COMPARED] = {0}, count = 0;
     size_t available = after ? work->bounds[change + 1] - at : at - work->bounds[change - 1];
     for (size_t i = 0; i < available && count < RUNS_COMPARED; i++) {
         chosen[count] = after ? at + i : at - 1 - i;

@@ -12,6 +12,8 @@
 
 /* A law that misses points left out by more than this describes the data badly. */
 #define POOR_LAW_ERROR 0.15
+/* With less, the study is more likely one of weak scaling. */
+#define LEAST_STRONG_SPEEDUP 1.1
 enum { CURVE_POINTS = 48, IDS_LISTED = 100, THOROUGH_SERIES = 8 };
 
 /* What is known of one series while its answer is written. */
@@ -176,6 +178,9 @@ static void add_speed_sentence(struct buffer *out, const struct series_work *wor
         buffer_printf(out, ": a speed-up of %.2f, at %s efficiency", speed.speedup,
                       words_percent(speed.efficiency).text);
     buffer_add_char(out, '.');
+    if (setup_is_layout(study->by[0]) && !study->options->weak && speed.speedup < LEAST_STRONG_SPEEDUP &&
+        speed.efficiency < 0.5)
+        buffer_printf(out, " If the problem grows with %s, choose weak mode.", study->by[0]);
     double serial = get_real(work->answer, "serial_fraction");
     if (parallel && serial >= 0.0005)
         buffer_printf(out, " By Amdahl's law, %s is serial.", words_percent(serial).text);

@@ -55,7 +55,8 @@ struct phrase words_change(double ratio)
 {
     if (ratio >= 2 || ratio <= 0.5)
         return words_times(ratio);
-    return phrase_of("%s%s", ratio == 1 ? "" : ratio > 1 ? "+" : "-", words_percent(ratio - 1).text);
+    double percent = round(1000 * (ratio - 1)) / 10;
+    return percent == 0 ? phrase_of("0%%") : phrase_of("%+g%%", percent);
 }
 
 static bool continues_character(char byte)

@@ -16,6 +16,7 @@ int suite_history(void);
 int suite_check(void);
 int suite_scaling(void);
 int suite_model(void);
+int suite_odd_runs(void);
 
 double normal(uint64_t *seed);
 /* Adds a run of app "app" on machine "m", derived and numbered. `format` gives the rest of the document's

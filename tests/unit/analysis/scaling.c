@@ -92,7 +92,7 @@ static void known_laws_are_recovered(void **state)
     for (size_t i = 0; i < COUNT_OF(laws); i++) {
         int trials = laws[i].ys[0] ? 5 : 100, right = 0, covered = 0;
         for (int trial = 0; trial < trials; trial++) {
-            struct law_point points[30];
+            struct law_point points[30] = {0};
             struct law_fit fit;
             struct buffer shape = {0};
             size_t count = sample_law(&laws[i], &seed, points);
