@@ -122,7 +122,7 @@ static struct node *link_heaviest(struct page *page, struct tree *tree, size_t l
     qsort(ranked, tree->count, sizeof *ranked, compare_weights);
     for (size_t i = 0; i < limit; i++) {
         ranked[i]->shown = true;
- for (struct node *node = ranked[i]->parent; node && !node->shown; node = node->parent)
+        for (struct node *node = ranked[i]->parent; node && !node->shown; node = node->parent)
             node->shown = true;
     }
     for (size_t i = tree->count; i-- > 0;) {
