@@ -19,6 +19,7 @@ enum {
     FIRST_DELAY_MS = 200, /* doubles with each retry */
     LONGEST_DELAY_MS = 30000,
     COMPRESS_FROM_BYTES = 4096,
+    CONTINUE_TIMEOUT_MS = 100, /* what each large batch loses to a proxy that ignores Expect */
 };
 
 static const struct waiting {
@@ -230,6 +231,7 @@ static void set_connection_options(struct connection *connection)
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "perfvault/" PACKAGE_VERSION);
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, connection->waiting.connect_s);
+    curl_easy_setopt(curl, CURLOPT_EXPECT_100_TIMEOUT_MS, (long)CONTINUE_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, connection->waiting.silence_s);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);

@@ -67,7 +67,7 @@ def test_completion(user, typed, offered):
 def test_examples_use_flags_that_exist(user):
     known = {command: flags(user, command) | {"--help"} for command in commands(user)}
     texts = [user.run(*command.split(), "--help").stdout for command in known]
-    texts += [(ROOT / f"docs/{page}.md").read_text() for page in ("cli", "recording")]
+    texts += [(ROOT / f"docs/{page}.md").read_text() for page in ("cli", "recording", "export")]
     examples = re.findall(r"^ *perfvault ([a-z]+(?: [^|>#\n]*)?)(?:[|>#].*)?$", "\n".join(texts), re.M)
     examples = [example for example in examples if not re.match(r"\w+( \w+)?: |archives", example)]
     assert len(examples) > 50

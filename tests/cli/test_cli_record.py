@@ -176,7 +176,6 @@ def test_half_a_nodes_energy_is_not_passed_off_as_the_whole(user, node):
     assert "energy_cpu" not in run["metrics"] and "no energy_cpu" in done.stderr
 
 
-@pytest.mark.skip(reason="needs its importer")
 def test_gpus_add_up(user):
     run, _ = record(
         user,
@@ -239,7 +238,6 @@ def test_a_pbs_node_file_gives_the_layout(user):
     assert (run["params"], run["env"]["job_id"]) == ({"nodes": 2, "ranks": 4, "ranks_per_node": 2}, "12.head")
 
 
-@pytest.mark.skip(reason="needs its importer")
 def test_only_fresh_papi_output_is_picked_up(user):
     for rank in (0, 1):
         user.write(
