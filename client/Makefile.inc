@@ -122,6 +122,7 @@ endif
 
 EXTRA_DIST += \
 	docs/cli.md \
+	docs/export.md \
 	docs/recording.md \
 	examples/slurm-job.sh \
 	tests/bench/record_overhead.py \

@@ -45,7 +45,11 @@ static const char *spell_real(struct page *page, double value, bool has_unit)
         return "0";
     if (magnitude >= 1e15 || magnitude < 1e-4)
         return page_format(page, "%.3e", value);
-    snprintf(text, sizeof text, "%.*f", decimals_for(magnitude, has_unit), value);
+    int decimals = decimals_for(magnitude, has_unit);
+    /* A tool that wrote 0.02 did not measure 0.02000. */
+    while (decimals > 2 && fabs(remainder(magnitude * pow(10, decimals - 1), 1)) < 1e-9)
+        decimals--;
+    snprintf(text, sizeof text, "%.*f", decimals, value);
     return group_digits(page, text);
 }
 

@@ -10,6 +10,7 @@ enum { MAX_SAMPLES_LISTED = 6 };
 struct notes {
     struct page *page;
     struct scale scale;
+    const json_t *value;
     struct buffer text;
 };
 
@@ -48,12 +49,14 @@ static void note_samples(struct notes *notes, const json_t *samples)
 /* For `summary` and `across`, which share their members' names. */
 static void note_spread(struct notes *notes, const json_t *spread, const char *noun)
 {
-    static const char *const parts[] = {"min", "median", "mean", "max", "stddev"};
+    static const char *const parts[] = {"min", "mean", "max", "stddev"};
     const char *count = figure_plain(notes->page, json_object_get(spread, "n"));
     begin_note(notes);
     buffer_printf(&notes->text, "%s %s%s:", count ? count : "over", noun, text_equal(count, "1") ? "" : "s");
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         add_part(notes, parts[i], json_object_get(spread, parts[i]));
+    if (!json_equal(json_object_get(spread, "median"), notes->value))
+        add_part(notes, "median", json_object_get(spread, "median"));
     const json_t *quantiles = json_object_get(spread, "quantiles");
     add_part(notes, "p10", json_object_get(quantiles, "0.1"));
     add_part(notes, "p90", json_object_get(quantiles, "0.9"));
@@ -82,8 +85,8 @@ static const char *basis_words(const char *name, const json_t *metric)
 
 static const char *describe(struct page *page, const char *name, const json_t *metric, struct scale scale)
 {
-    struct notes notes = {page, scale};
     const json_t *value = json_object_get(metric, "value");
+    struct notes notes = {page, scale, value};
     const json_t *across = json_object_get(metric, "across");
     if (text_equal(scale.unit, "B") && json_number_value(value) >= 1024)
         note_words(&notes, "", figure_quantity(page, value, "B"), "");

@@ -8,7 +8,14 @@
 #include "common/text.h"
 #include "common/vocabulary.h"
 
-enum { USUAL_REGIONS = 25, MAX_METRIC_COLUMNS = 6, MAX_DETAILED = 10, MAX_INDENT_LEVELS = 12 };
+/* Up to FEW_REGIONS are each shown in full, instead of as a tree. */
+enum {
+    FEW_REGIONS = 2,
+    USUAL_REGIONS = 25,
+    MAX_METRIC_COLUMNS = 6,
+    MAX_DETAILED = 10,
+    MAX_INDENT_LEVELS = 12
+};
 
 struct node {
     json_t *region;
@@ -65,12 +72,16 @@ static void choose_metrics(struct tree *tree, const char *wanted, bool nested)
         add_metric(tree, "time_self");
     add_metric(tree, "calls");
     add_metric(tree, "imbalance.time");
-    const char *name = NULL;
-    json_t *metric = NULL;
-    json_object_foreach(json_object_get(tree->nodes[0].region, "metrics"), name, metric)
-    {
-        if (!text_equal(name, "time_self"))
-            add_metric(tree, name);
+    /* Of the rest, those with a unit or a known meaning say most. */
+    for (int telling = 1; telling >= 0; telling--) {
+        const char *name = NULL;
+        json_t *metric = NULL;
+        json_object_foreach(json_object_get(tree->nodes[0].region, "metrics"), name, metric)
+        {
+            if (!text_equal(name, "time_self") &&
+                (!telling || member_text(metric, "unit") || vocabulary_find(name)))
+                add_metric(tree, name);
+        }
     }
 }
 
@@ -157,6 +168,19 @@ static const json_t *shown_value(const json_t *region, const char *name, const c
     return leaf && mean ? mean : json_object_get(metric, "value");
 }
 
+static const char *describe_samples(struct page *page, const json_t *metric)
+{
+    const json_t *samples = json_object_get(metric, "samples");
+    const json_t *low = NULL;
+    const json_t *high = NULL;
+    view_find_extremes(samples, &low, &high);
+    if (!low || json_array_size(samples) < 2)
+        return NULL;
+    const char *unit = member_text(metric, "unit");
+    return page_format(page, "%zu: %s to %s", json_array_size(samples), figure_quantity(page, low, unit),
+                       figure_quantity(page, high, unit));
+}
+
 static size_t add_rows(struct table *table, const struct tree *tree, const struct node *node, int level)
 {
     struct page *page = table->page;
@@ -174,6 +198,9 @@ static size_t add_rows(struct table *table, const struct tree *tree, const struc
                              : own_unit ? figure_quantity(page, value, unit)
                                         : figure_scaled(page, value, tree->scales[i]));
         }
+        table_add(table, tree->metric_count
+                             ? describe_samples(page, metric_of(node->region, tree->metrics[0]))
+                             : NULL);
         table_add_styled(table, source && !strstr(label, source) ? source : NULL, STYLE_QUIET);
         rows += 1 + add_rows(table, tree, node->first_child, level + 1);
     }
@@ -190,12 +217,24 @@ static bool times_are_mixed(const struct tree *tree)
     return false;
 }
 
+static void view_one_region(struct page *page, const json_t *region)
+{
+    const char *path = figure_joined(page, json_object_get(region, "path"), " > ");
+    const char *source = member_text(region, "source");
+    page_heading(page, page_format(page, "Region %s%s%s", path ? path : "?", source ? ", at " : "",
+                                   source ? source : ""));
+    view_metrics(page, json_object_get(region, "metrics"));
+}
+
 void view_region_tree(struct page *page, json_t *run, const struct arguments *arguments)
 {
     const json_t *regions = json_object_get(run, "regions");
     struct tree tree = {.count = json_array_size(regions)};
-    if (tree.count == 0)
+    if (tree.count <= FEW_REGIONS) {
+        for (size_t i = 0; i < tree.count; i++)
+            view_one_region(page, json_array_get(regions, i));
         return;
+    }
     tree.nodes = arena_alloc(&page->arena, tree.count, sizeof *tree.nodes);
     for (size_t i = 0; i < tree.count; i++)
         tree.nodes[i] = (struct node){json_array_get(regions, i), .position = i};
@@ -214,6 +253,7 @@ void view_region_tree(struct page *page, json_t *run, const struct arguments *ar
         table_column(&table, (struct column){view_header(page, tree.metrics[i], own_unit ? NULL : unit),
                                              COLUMN_NUMBER, .optional = i > 0});
     }
+    table_column(&table, (struct column){"samples", COLUMN_TEXT, .optional = true});
     table_column(&table, (struct column){"source", COLUMN_CUT, .optional = true});
     size_t rows = add_rows(&table, &tree, first, 0);
     table_finish(&table);
@@ -238,13 +278,8 @@ void view_region_details(struct page *page, json_t *run, const char *name)
     for (int exactly = 1; exactly >= 0 && matches == 0; exactly--) {
         for (size_t i = 0; i < json_array_size(regions); i++) {
             const json_t *region = json_array_get(regions, i);
-            if (!region_matches(page, region, name, exactly) || ++matches > MAX_DETAILED)
-                continue;
-            const char *source = member_text(region, "source");
-            page_heading(page, page_format(page, "Region %s%s%s",
-                                           figure_joined(page, json_object_get(region, "path"), " > "),
-                                           source ? ", at " : "", source ? source : ""));
-            view_metrics(page, json_object_get(region, "metrics"));
+            if (region_matches(page, region, name, exactly) && ++matches <= MAX_DETAILED)
+                view_one_region(page, region);
         }
     }
     if (matches > MAX_DETAILED)

@@ -22,6 +22,8 @@ static void numbers_have_sensible_digits(void **state)
         {"-9223372036854775807", true, "-9223372036854775807"},
         {"1e300", false, "1.000e+300"},
         {"0", true, "0"},
+        {"0.02", true, "0.02"},
+        {"0.0200001", true, "0.02000"},
     };
     struct page page = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -37,10 +39,10 @@ static void units_and_changes_suit_their_size(void **state)
     struct page page = {0};
     json_t *values = json_pack("[f, i, f, f, f, [f, f]]", 1.25e-8, 3 << 20, 1.052, 15.5440, 0.25, 1.9, 2.1);
     assert_string_equal(figure_quantity(&page, json_array_get(values, 0), "s"), "12.50 ns");
-    assert_string_equal(figure_quantity(&page, json_array_get(values, 1), "B"), "3.000 MiB");
+    assert_string_equal(figure_quantity(&page, json_array_get(values, 1), "B"), "3.00 MiB");
     assert_string_equal(figure_change(&page, json_array_get(values, 2)), "+5.2%");
     assert_string_equal(figure_change(&page, json_array_get(values, 3)), "15.54x");
-    assert_string_equal(figure_change(&page, json_array_get(values, 4)), "0.250x");
+    assert_string_equal(figure_change(&page, json_array_get(values, 4)), "0.25x");
     assert_string_equal(figure_change_range(&page, json_array_get(values, 5)), "1.90x to 2.10x");
     assert_null(figure_change(&page, json_null()));
     json_decref(values);

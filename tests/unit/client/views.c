@@ -37,7 +37,7 @@ static void regions_form_a_tree_with_the_heaviest_first(void **state)
     view_run(&page, run, &(struct arguments){&show_command});
     assert_contains(page.out.data,
                     "main                  9\n  gap > heavy         7\n  light               1\n");
-    assert_contains(page.out.data, "3 samples: 2 2.500 3");
+    assert_contains(page.out.data, "3 samples: 2 2.50 3");
     assert_contains(page.out.data, "Locations (2 in 2 ranks on 1 node; 1 helper");
     json_decref(run);
     page_release(&page);
