@@ -57,7 +57,7 @@ static void reject(struct input *input, bool named)
     if (reason)
         input_set_error(input, 0, "%s%s", reason,
                         input->is_binary ? "; save a spreadsheet as CSV, and unpack an archive" : "");
-    else if (!json_is_attempted(input) || input_require_json(input))
+    else if (!json_start(input) || input_require_json(input))
         input_set_error(input, 0,
                         "its content is in no known format; `perfvault formats` lists them, and --format "
                         "names one");

@@ -94,7 +94,7 @@ static void replay(const char *target, const char *path, const struct buffer *co
 static void cut(const char *target, const char *path, const struct buffer *content)
 {
     uint64_t seed = content->length;
-    for (int i = 0; i < CUTS_A_FILE; i++) {
+    for (int i = 0; i < CUTS_A_FILE && content->length > 0; i++) {
         struct buffer part = {0};
         buffer_append(&part, content->data, test_random(&seed) % content->length);
         replay(target, path, &part);
@@ -109,7 +109,7 @@ static void garble(const char *target, const char *path, const struct buffer *co
         "",    "\n", ",", "\"",   "\t",    "|",       "-1", "0",  "1e999", "99999999999999999999",
         "nan", "{",  "]", "\xff", "\x1b[", "<table>", " ",  "\\", "=>",    "."};
     uint64_t seed = content->length;
-    for (int i = 0; i < GARBLINGS_A_FILE; i++) {
+    for (int i = 0; i < GARBLINGS_A_FILE && content->length > 0; i++) {
         struct buffer garbled = {0};
         size_t start = test_random(&seed) % content->length;
         size_t end = start + test_random(&seed) % (i % 2 ? 3 : 40);

@@ -76,7 +76,8 @@ static struct record split_record(struct input *input, const struct line *line)
 static int find_node(struct stream *stream, size_t line, const char *id, struct node **node)
 {
     size_t position;
-    *node = lookup_find(&stream->ids.positions, id, &position) ? stream->nodes[position] : NULL;
+    *node =
+        stream->nodes && lookup_find(&stream->ids.positions, id, &position) ? stream->nodes[position] : NULL;
     if (*node || (word_is_digits(id) && number_value(number_parse(id)) < BUILT_IN_NODES))
         return 0;
     return input_fail(stream->profile->input, line,

@@ -9,23 +9,35 @@
 #define JSON_SPACE " \t\r\n"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
+/* Whether the text, at a key, goes on with that key and a value that starts so. */
+static bool is_member(const char *text, const char *key, const char *value)
+{
+    if (!text_starts_with(text, key))
+        return false;
+    text += strlen(key) + strspn(text + strlen(key), JSON_SPACE);
+    return *text == ':' && text_starts_with(text + 1 + strspn(text + 1, JSON_SPACE), value);
+}
+
+/* Judges an object by its own keys, without parsing it: other tools have the same keys, but deeper down. */
+static bool opens_document(const char *text)
+{
+    size_t depth = 0;
+    for (; (text = strpbrk(text, "\"{}")); text += *text == '"' ? json_quoted_length(text) : 1) {
+        if (*text == '{')
+            depth++;
+        else if (*text == '}' && depth-- <= 1)
+            return false;
+        else if (depth == 1 &&
+                 (is_member(text, "\"format\"", "\"perfvault-run") || is_member(text, "\"metrics\"", "{") ||
+                  is_member(text, "\"regions\"", "[") || is_member(text, "\"series\"", "[")))
+            return true;
+    }
+    return false;
+}
+
 static bool detect(struct input *input)
 {
-    if (json_mentions(input, "format") && strstr(input->text, "\"perfvault-run"))
-        return true;
-    bool measures = json_mentions(input, "metrics") || json_mentions(input, "series") ||
-                    (json_mentions(input, "regions") && json_mentions(input, "path"));
-    if (!measures)
-        return false;
-    /* Other tools' files have such keys too, but deeper down. One that does not parse is judged by its names.
-     */
-    json_t *value = input_require_json(input);
-    json_t *first = json_is_array(value) ? json_array_get(value, 0) : value;
-    if (!value)
-        return json_mentions(input, "app") && json_mentions(input, "metrics");
-    return json_is_object(json_object_get(first, "metrics")) ||
-           json_is_array(json_object_get(first, "regions")) ||
-           json_is_array(json_object_get(first, "series"));
+    return json_start(input) && opens_document(json_start(input));
 }
 
 static int read_document(struct input *input, const char *text, size_t length, size_t line)
@@ -61,7 +73,7 @@ static size_t object_length(const char *text, size_t available)
 static bool is_whole_line(const char *text, size_t length)
 {
     size_t used = object_length(text, length);
-    return text[used - 1] == '}' && used + strspn(text + used, " \t") == length &&
+    return text[used - 1] == '}' && used + strspn(text + used, " \t\r") == length &&
            object_length(text, length + 1) == used;
 }
 
@@ -70,16 +82,7 @@ bool document_starts_stream(const char *bytes, size_t length)
     const char *start = bytes + (text_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     start += strspn(start, JSON_SPACE);
     const char *end = memchr(start, '\n', length - (size_t)(start - bytes));
-    if (!end || *start != '{')
-        return false;
-    if (text_starts_with(start, "{\"format\":\"" RUN_FORMAT "\"") &&
-        (end[-1] == '}' || (end[-1] == '\r' && end[-2] == '}')))
-        return true;
-    struct error ignored;
-    struct run *run = run_parse(start, (size_t)(end - start), &ignored);
-    bool is_document = run != NULL;
-    run_destroy(run);
-    return is_document;
+    return end && *start == '{' && is_whole_line(start, (size_t)(end - start)) && opens_document(start);
 }
 
 /* A bad line spoils only itself. */

@@ -365,7 +365,7 @@ static int begin_section(struct reader *reader, size_t position, const char *reg
     struct input *input = reader->input;
     const char *title = arena_format(&input->arena, "%.*s %s", (int)strspn(number, "0123456789"), number,
                                      region ? region : "");
-    if (catalog_has(&reader->titles, title) && emit_run(reader, reader->last_row + 1) < 0)
+    if (reader->run && catalog_has(&reader->titles, title) && emit_run(reader, reader->last_row + 1) < 0)
         return -1;
     if (!reader->run) {
         reader->run = input_new_run(input, "likwid", input->lines[position].number);

@@ -111,7 +111,19 @@ static bool is_measure(const struct trace_column *column)
 
 static bool is_numbered(const char *heading)
 {
-    return strpbrk(heading, "0123456789") && !strcasestr(heading, "total");
+    return word_contains_one_of(heading, "0|1|2|3|4|5|6|7|8|9") && !word_contains_one_of(heading, "total");
+}
+
+/* How good a right a column has to the vocabulary's name, if several want it. */
+enum claim { CLAIM_PART, CLAIM_PLAIN, CLAIM_TOTAL, CLAIM_GIVEN };
+
+static enum claim claim_of(const struct trace_column *column)
+{
+    if (column->scope == column->heading)
+        return CLAIM_GIVEN;
+    if (word_contains_one_of(column->heading, "total"))
+        return CLAIM_TOTAL;
+    return is_numbered(column->heading) ? CLAIM_PART : CLAIM_PLAIN;
 }
 
 /* Numbered columns of one kind add up, unless their total stands beside them. Whatever does not get the
@@ -132,11 +144,9 @@ static void settle_names(struct input *input, struct trace_column *columns, size
         for (size_t j = 0; j < width && !outranked; j++) {
             if (j == i || !text_equal(wanted[j], wanted[i]))
                 continue;
-            int own = strcasestr(column->heading, "total") ? 2 : !is_numbered(column->heading);
-            int other = columns[j].scope == columns[j].heading && !is_numbered(columns[j].heading) ? 3
-                        : strcasestr(columns[j].heading, "total")                                  ? 2
-                                                                  : !is_numbered(columns[j].heading);
-            outranked = other > own || (other == own && own > 0 && j < i);
+            enum claim own = claim_of(column);
+            enum claim other = claim_of(&columns[j]);
+            outranked = other > own || (other == own && own > CLAIM_PART && j < i);
         }
         const char *unit;
         const char *stem = numeral_split_suffix(&input->arena, column->heading, &unit);

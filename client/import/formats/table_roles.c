@@ -341,7 +341,7 @@ struct table_column *table_assign_roles(struct input *input, const struct sheet 
         if (columns[i].role >= ROLE_PARAM && is_taken(columns, i, columns[i].role, columns[i].name))
             columns[i].name = columns[i].heading;
         if (columns[i].role >= ROLE_PARAM &&
-            (!*columns[i].name || is_taken(columns, i, columns[i].role, columns[i].name)))
+            (text_equal(columns[i].name, "") || is_taken(columns, i, columns[i].role, columns[i].name)))
             columns[i].name = arena_format(&input->arena, "%s (column %zu)", columns[i].heading, i + 1);
     }
     for (size_t i = 0; i < width; i++) {

@@ -37,15 +37,15 @@ static const char *find_value(const char *text, size_t *line, size_t max_lines)
     return max_lines > 0 ? text : NULL;
 }
 
-bool json_is_attempted(const struct input *input)
+const char *json_start(const struct input *input)
 {
     size_t line = 1;
-    return find_value(input->text, &line, MAX_LINES_BEFORE_JSON) != NULL;
+    return find_value(input->text, &line, MAX_LINES_BEFORE_JSON);
 }
 
 bool json_mentions(const struct input *input, const char *key)
 {
-    if (!json_is_attempted(input))
+    if (!json_start(input))
         return false;
     size_t length = strlen(key);
     for (const char *at = strchr(input->text, '"'); at; at = strchr(at + 1, '"')) {
@@ -55,7 +55,7 @@ bool json_mentions(const struct input *input, const char *key)
     return false;
 }
 
-static size_t string_length(const char *text)
+size_t json_quoted_length(const char *text)
 {
     size_t length = 1;
     while (text[length] && text[length] != '"' && text[length] != '\n')
@@ -89,7 +89,7 @@ static const char *mend_value(struct buffer *out, const char *text)
     while (*text) {
         size_t length = 1;
         if (*text == '"') {
-            length = string_length(text);
+            length = json_quoted_length(text);
             buffer_append(out, text, length);
         } else if (isalnum((unsigned char)*text) || *text == '-') {
             length = mend_word(out, text);

@@ -4,9 +4,11 @@
 #include "client/import/input.h"
 #include "common/run_json.h"
 
-/* Whether a line near the top opens an object, or an array of them. */
-bool json_is_attempted(const struct input *input);
-/* Whether that is so and the text has this key. Being no parse, it also knows a file that was cut short. */
+/* The line near the top that opens an object, or an array of them; NULL if there is none. */
+const char *json_start(const struct input *input);
+/* The length of the string at `text`, with its quotes. */
+size_t json_quoted_length(const char *text);
+/* Whether the input is JSON and has this key. Being no parse, it also knows a file that was cut short. */
 bool json_mentions(const struct input *input, const char *key);
 /* The input's first value, borrowed; NULL with the input's error set. */
 json_t *input_require_json(struct input *input);

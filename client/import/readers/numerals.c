@@ -246,7 +246,7 @@ struct number numeral_duration(const char *text)
     if (parts < 2 || (days > 0 && parts < MAX_PARTS) || (*text && !has_fraction))
         return NO_NUMBER;
     char plain[MAX_NUMERAL_BYTES];
-    snprintf(plain, sizeof plain, "%lld.%s", (long long)(days * 86400 + seconds),
+    snprintf(plain, sizeof plain, "%lld.%s", (long long)days * 86400 + seconds,
              has_fraction ? text + 1 : "0");
     return number_parse(plain);
 }
