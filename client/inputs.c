@@ -231,3 +231,8 @@ void inputs_add_counts(const struct inputs *inputs, size_t failed, struct buffer
     if (inputs->skipped)
         buffer_printf(line, ", %zu file%s skipped (no results)", inputs->skipped, plural(inputs->skipped));
 }
+
+int inputs_status(const struct inputs *inputs, int result)
+{
+    return result < 0 ? -1 : inputs->failed ? STATUS_FAILED : STATUS_DONE;
+}

@@ -36,6 +36,9 @@ int inputs_read(struct inputs *inputs, const struct arguments *arguments, size_t
 /* Appends ", 2 failed, 5 files skipped", as far as there were any. `failed` adds to the inputs' own. */
 void inputs_add_counts(const struct inputs *inputs, size_t failed, struct buffer *line);
 
+/* The command's exit status, given what inputs_read returned; -1 stays. */
+int inputs_status(const struct inputs *inputs, int result);
+
 /* For commands that put sources together. */
 #define PREFER_NEW_FLAG                                                                      \
     {                                                                                        \

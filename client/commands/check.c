@@ -86,9 +86,7 @@ static int run_check(const struct arguments *arguments, struct error *error)
     bool stored = arguments->operand_count == 1 && is_run_id(arguments->operands[0], false);
     int result = stored ? judge(&gate, NULL, error) : inputs_read(&inputs, arguments, 0, error);
     connection_close(gate.connection);
-    if (result < 0)
-        return -1;
-    return gate.regression ? STATUS_REGRESSION : inputs.failed ? STATUS_FAILED : STATUS_DONE;
+    return result == 0 && gate.regression ? STATUS_REGRESSION : inputs_status(&inputs, result);
 }
 
 const struct command check_command = {

@@ -4,6 +4,7 @@
 #include "client/commands/commands.h"
 #include "client/export/export.h"
 #include "client/output/data.h"
+#include "client/output/report.h"
 #include "common/json_reader.h"
 #include "common/run_json.h"
 #include "common/text.h"
@@ -93,6 +94,9 @@ static int finish_export(struct writing *writing, struct error *error)
         export_csv_header(&writing->out);
     if (writing->take == take_for_study && export_extrap(&writing->out, &writing->study, error) < 0)
         return -1;
+    if (writing->study.left_out)
+        report_warning("%zu metric%s of the run or its regions left out: Extra-P needs each at every point",
+                       writing->study.left_out, plural(writing->study.left_out));
     return data_print_buffer(&writing->out, error);
 }
 

@@ -29,7 +29,7 @@ static int run_parse_command(const struct arguments *arguments, struct error *er
         report_note("%zu run%s read%s.", inputs.runs, plural(inputs.runs), buffer_text(&line));
     }
     buffer_release(&line);
-    return result < 0 ? -1 : inputs.failed ? STATUS_FAILED : STATUS_DONE;
+    return inputs_status(&inputs, result);
 }
 
 const struct command parse_command = {

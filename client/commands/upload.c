@@ -184,7 +184,7 @@ static int preview_inputs(const struct arguments *arguments, struct error *error
                                    plural(inputs.runs), buffer_text(&rest)));
     page_print(&page);
     buffer_release(&rest);
-    return result < 0 ? -1 : inputs.failed ? STATUS_FAILED : STATUS_DONE;
+    return inputs_status(&inputs, result);
 }
 
 static int run_upload(const struct arguments *arguments, struct error *error)

@@ -20,8 +20,9 @@ struct study {
     const char *by;     /* params joined by commas; NULL for the numeric ones that vary */
     const char *metric; /* NULL for all */
     struct runs runs;
+    size_t left_out; /* set by export_extrap */
 };
 
-/* Writes Extra-P's JSON lines, which unlike its text format allow a region to be missing at some sizes.
- * Refuses runs that are not one study. */
-int export_extrap(struct buffer *out, const struct study *study, struct error *error);
+/* Writes Extra-P's JSON lines. Extra-P refuses a file in which a region's metric is missing at some point, so
+ * those are left out and counted. Refuses runs that are not one study. */
+int export_extrap(struct buffer *out, struct study *study, struct error *error);

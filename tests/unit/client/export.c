@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "client/export/export.h"
 #include "tests/unit/client/suites.h"
 #include "tests/unit/support.h"
@@ -26,15 +28,23 @@ static void a_study_has_totals_and_samples(void **state)
     struct study study = {0};
     struct buffer out = {0};
     struct error error;
-    runs_add(&study.runs, test_run("{'params': {'ranks': 2, 'size': 9}, 'metrics': {'unnamed.3': 1,"
-                                   "'PAPI_TOT_INS': {'value': 10, 'basis': 'per_rank'}}}"));
-    runs_add(&study.runs, test_run("{'params': {'ranks': 4, 'size': 9}, 'regions': ["
-                                   "{'path': ['main', 'f'], 'metrics': {'time': {'samples': [1.5, 2]}}}]}"));
+    for (int ranks = 2; ranks <= 4; ranks += 2) {
+        char *text =
+            memory_format("{'params': {'ranks': %d, 'size': 9}, 'metrics': {'unnamed.3': 1, 'at%d': 1,"
+                          "'PAPI_TOT_INS': {'value': 10, 'basis': 'per_rank'}},"
+                          "'regions': [{'path': ['main', 'f'], 'metrics': {'time': {'samples': [1.5, 2]}}}]}",
+                          ranks, ranks);
+        runs_add(&study.runs, test_run(text));
+        free(text);
+    }
     assert_int_equal(export_extrap(&out, &study, &error), 0);
     assert_string_equal(
         out.data,
         "{\"params\":{\"ranks\":2},\"metric\":\"PAPI_TOT_INS\",\"value\":[20]}\n"
+        "{\"params\":{\"ranks\":2},\"callpath\":\"main->f\",\"metric\":\"time\",\"value\":[1.5,2]}\n"
+        "{\"params\":{\"ranks\":4},\"metric\":\"PAPI_TOT_INS\",\"value\":[40]}\n"
         "{\"params\":{\"ranks\":4},\"callpath\":\"main->f\",\"metric\":\"time\",\"value\":[1.5,2]}\n");
+    assert_int_equal(study.left_out, 2);
 
     runs_add(&study.runs,
              test_run("{'params': {'ranks': 4, 'size': 9, 'input': 'b'}, 'metrics': {'runtime': 1}}"));
