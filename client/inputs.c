@@ -6,8 +6,8 @@
 #include "client/output/report.h"
 #include "common/text.h"
 
-/* A table of a million rows must not bury its errors under a million warnings. */
-enum { MAX_WARNINGS_A_FILE = 20 };
+/* A million rows, or a thousand files of one kind, must not bury the errors under their warnings. */
+enum { MAX_DISTINCT_WARNINGS = 100, MAX_FILES_A_WARNING = 3 };
 
 int inputs_read_options(const struct arguments *arguments, struct import_options *options,
                         struct error *error)
@@ -28,14 +28,10 @@ int inputs_read_options(const struct arguments *arguments, struct import_options
 
 static void end_file(struct inputs *inputs)
 {
-    if (inputs->held_back)
-        report_warning("%s: %zu more warnings; --verbose shows them", inputs->current_path,
-                       inputs->held_back);
     arena_release(&inputs->told_arena);
     free(inputs->current_path);
     inputs->current_path = NULL;
     inputs->told = (struct lookup){0};
-    inputs->held_back = 0;
 }
 
 static bool was_told(const struct inputs *inputs, const char *message)
@@ -49,13 +45,25 @@ static void mark_told(struct inputs *inputs, const char *message)
     lookup_put(&inputs->told, &inputs->told_arena, arena_text(&inputs->told_arena, message), 0);
 }
 
+static bool worth_telling(struct inputs *inputs, const char *warning)
+{
+    size_t files = 0;
+    bool known = lookup_find(&inputs->files_by_warning, warning, &files);
+    if (argument_given(inputs->arguments, "verbose"))
+        return true;
+    if (known ? files == MAX_FILES_A_WARNING : inputs->files_by_warning.count == MAX_DISTINCT_WARNINGS)
+        return false;
+    lookup_put(&inputs->files_by_warning, &inputs->arena, arena_text(&inputs->arena, warning), files + 1);
+    return true;
+}
+
 static void tell_warnings(struct inputs *inputs, const struct run *run, size_t first, const char *where)
 {
     for (size_t i = first; i < run->source.warnings.count; i++) {
         const char *warning = run->source.warnings.items[i];
         if (was_told(inputs, warning))
             continue;
-        if (inputs->told.count >= MAX_WARNINGS_A_FILE && !argument_given(inputs->arguments, "verbose")) {
+        if (!worth_telling(inputs, warning)) {
             inputs->held_back++;
             continue;
         }
@@ -218,6 +226,9 @@ int inputs_read(struct inputs *inputs, const struct arguments *arguments, size_t
                            inputs->skipped ? " (--verbose says why each file was skipped)" : "");
     end_file(inputs);
     report_progress_end();
+    if (inputs->held_back)
+        report_warning("%zu more like these stay with their runs; --verbose shows them", inputs->held_back);
+    arena_release(&inputs->arena);
     runs_release(&inputs->parts);
     free(inputs->part_paths.items);
     import_options_release(&options);

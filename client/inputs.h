@@ -23,6 +23,8 @@ struct inputs {
     size_t files_done, files_total;
     struct arena told_arena; /* the messages given about the current file */
     struct lookup told;
+    struct arena arena;
+    struct lookup files_by_warning;
     size_t held_back;
     char *current_path;
 };

@@ -82,3 +82,11 @@ def test_parse_needs_no_daemon_and_reports_a_full_disk(user):
     assert "mummi" in user.run("formats").stdout
     with open("/dev/full", "w") as full:
         assert "cannot write" in user.run("parse", "-", input=lines(document()), stdout=full, status=1).stderr
+
+
+def test_a_warning_that_many_files_share_is_told_a_few_times(user):
+    for number in range(10):
+        user.write(f"results/{number}.json", lines(*[document(source={"warnings": ["assumed"]})] * 2))
+    told = user.run("parse", "results").stderr
+    assert told.count("assumed") == 3 and "14 more" in told
+    assert user.run("parse", "results", "--verbose").stderr.count("assumed") == 10
