@@ -186,16 +186,18 @@ def test_a_directory_is_walked_past_what_is_no_result(cli, tmp_path):
     shutil.copytree(FIXTURES / "maqao/stability-report", tmp_path / "a-report")
     (tmp_path / "b-broken.json").write_text((FIXTURES / "hyperfine/scan.json").read_text()[:200])
     (tmp_path / "c-sweep").write_text(SWEEP)
-    (tmp_path / "mesh.csv").write_text("x,y\n1,2\n3,4\n")
+    (tmp_path / "mesh.csv").write_text("time,x\n1,2\n3,4\n")
+    (tmp_path / "md.log").write_text("Step Time Energy\n1 0.5 -3.5\n2 1.0 -3.75\n")
     (tmp_path / "README.md").write_text("Runs of March\n\n| step | time |\n|---|---|\n| build | 5 |\n")
     (tmp_path / "heat").write_bytes(bytes(range(256)) * 20)
     (tmp_path / "empty.out").touch()
+    (tmp_path / "NEWS").write_text("A new\nparameter sets how many\npoints are kept of the\ndata 1\n")
     (tmp_path / "loop").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "pipe")
     done = cli("parse", str(tmp_path), status=1)
     assert [run["source"]["format"] for run in runs_of(done)] == ["maqao", "table", "table", "table"]
     assert "b-broken.json:" in done.stderr and "cut short" in done.stderr
-    assert "5 " in done.stderr.splitlines()[-1] and "1 failed" in done.stderr.splitlines()[-1]
+    assert "7 " in done.stderr.splitlines()[-1] and "1 failed" in done.stderr.splitlines()[-1]
 
 
 def test_a_long_stream_of_documents_is_read_line_by_line(cli, tmp_path):

@@ -109,7 +109,7 @@ void caliper_add(struct caliper_profile *profile, struct region *region, const c
     if (measure->part == CALIPER_VALUE && rank) {
         size_t location = catalog_position(&profile->ranks, &profile->input->arena, rank);
         if (location == run->location_count)
-            run_add_location(run, NULL, number_parse(rank), NO_NUMBER);
+            run_add_location(run, NULL, facts_ordinal(rank), NO_NUMBER);
         numbers_set(&metric->per_location, &run->arena, location,
                     combine(measure, numbers_get(&metric->per_location, location), value));
         return;

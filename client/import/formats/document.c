@@ -37,7 +37,10 @@ static bool opens_document(const char *text)
 
 static bool detect(struct input *input)
 {
-    return json_start(input) && opens_document(json_start(input));
+    const char *start = json_start(input);
+    /* In a directory, a line of some script may look like a document. */
+    bool is_at_top = start == input->text + strspn(input->text, "\n");
+    return start && (input->was_named || is_at_top) && opens_document(start);
 }
 
 static int read_document(struct input *input, const char *text, size_t length, size_t line)

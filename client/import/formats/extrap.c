@@ -26,13 +26,23 @@ struct study {
 
 static bool is_json_lines(struct input *input)
 {
-    return json_mentions(input, "params") && json_mentions(input, "value") &&
-           !json_mentions(input, "metrics");
+    const char *start = json_start(input);
+    const char *first = start ? arena_slice(&input->arena, start, strcspn(start, "\n")) : "";
+    return strstr(first, "\"params\"") && strstr(first, "\"value\"") && !strstr(first, "\"metrics\"");
 }
 
+/* Lines of prose begin with these words too, but do not list numbers after them. */
 static bool detect(struct input *input)
 {
-    return (input_has_line(input, "PARAMETER ") && input_has_line(input, "POINTS")) || is_json_lines(input);
+    bool has_parameter = false;
+    for (size_t i = 0; i < input->line_count; i++) {
+        const char *points = word_after(input->lines[i].text, "POINTS");
+        has_parameter = has_parameter || word_after(input->lines[i].text, "PARAMETER ");
+        if (has_parameter && points && strpbrk(points, "0123456789") &&
+            !points[strspn(points, "0123456789.eE+-() \t")])
+            return true;
+    }
+    return is_json_lines(input);
 }
 
 /* Consumes the run, which holds the point's params and is kept if the point is new. */

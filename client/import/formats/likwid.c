@@ -137,7 +137,7 @@ static size_t location_of(struct reader *reader, const char *label)
     struct texts parts = words_split(&reader->input->arena, label, strchr(label, ':') ? ':' : ' ');
     bool is_mpi = parts.count == 3 && strchr(label, ':');
     run_add_location(run, is_mpi && *parts.items[0] ? parts.items[0] : NULL,
-                     is_mpi ? number_parse(parts.items[1]) : NO_NUMBER, NO_NUMBER);
+                     is_mpi ? facts_ordinal(parts.items[1]) : NO_NUMBER, NO_NUMBER);
     fields_set_guessed(&run->locations[position].extra, &run->arena, "cpu",
                        words_at(&parts, parts.count - 1));
     return position;

@@ -261,7 +261,7 @@ static int read_rank(struct reader *reader, struct input *input, struct number r
     json_t *value;
     json_object_foreach(threads, number, value)
     {
-        thread.location = run_add_location(run, NULL, rank, number_parse(number));
+        thread.location = run_add_location(run, NULL, rank, facts_ordinal(number));
         if (read_new_thread(&thread, json_object_get(value, "regions")) < 0)
             return -1;
     }

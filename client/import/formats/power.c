@@ -101,7 +101,7 @@ static int load_sheet(struct input *input, struct sheet *sheet)
 static bool detect(struct input *input)
 {
     struct sheet sheet;
-    if (!mentions_power(input))
+    if ((input->is_html && !input->was_named) || !mentions_power(input))
         return false;
     if (turbostat_detect(input))
         return true;

@@ -13,6 +13,9 @@
 /* Wider than any spreadsheet of results; roles are assigned in quadratic time. */
 enum { MAX_COLUMNS = 4096 };
 
+/* Known to us, but found in all kinds of data. */
+#define COMMONPLACE_HEADINGS "time|date|timestamp|start|day|input|size|n|code|system|tag|tags"
+
 struct table {
     struct input *input;
     struct sheet sheet;
@@ -23,22 +26,32 @@ struct table {
     struct digest header;
 };
 
-/* Among the files of a directory, only a table with a heading that we know is taken for results. */
+/* Among the files of a directory, a table has to look like results: a simulation's own output has a column of
+ * time too, and columns between blanks or bars turn up in every log, README and web page. */
 static bool detect(struct input *input)
 {
+    const struct import_options *options = input->options;
     struct sheet sheet;
     if (!sheet_find(input, &sheet))
         return false;
-    if (input->options->columns.count > 0 || input->options->format)
-        return true;
-    if (input->was_named && sheet.separator != ' ')
+    if (options->columns.count > 0 || options->format || (input->was_named && sheet.separator != ' '))
         return true;
     struct texts names = cells_split(&input->arena, input->lines[sheet.first].text, sheet.separator);
-    size_t known = input->options->column_roles.count;
-    for (size_t i = 0; sheet.has_header && i < names.count && i < MAX_COLUMNS; i++)
-        known += table_heading_is_known(input, names.items[i]);
-    /* Columns of blanks or bars turn up in every log and README. */
-    return known >= (!input->was_named && strchr(" |", sheet.separator) ? 2U : 1U);
+    size_t known = 0;
+    size_t settings = 0;
+    size_t commonplace = 0;
+    for (size_t i = 0; sheet.has_header && i < names.count && i < MAX_COLUMNS; i++) {
+        bool is_given = fields_find(&options->column_roles, names.items[i]) != NULL;
+        known += is_given || table_heading_is_known(input, names.items[i]);
+        settings += is_given || table_heading_is_setting(input, names.items[i]);
+        commonplace +=
+            !is_given && word_is_one_of(word_key(&input->arena, names.items[i]), COMMONPLACE_HEADINGS);
+    }
+    if (input->was_named)
+        return known > 0;
+    if (input->is_html || strchr(" |", sheet.separator))
+        return !input->is_html && settings > 0 && known > settings;
+    return known > commonplace || known > 1;
 }
 
 static void explain_roles(const struct table *table)

@@ -341,7 +341,7 @@ static void choose_location(struct profile *profile, const char *file_name)
     profile->is_first = profile->location == run->location_count;
     if (!profile->is_first)
         return;
-    run_add_location(run, NULL, number_parse(words_at(&parts, 1)), number_parse(words_at(&parts, 3)));
+    run_add_location(run, NULL, facts_ordinal(words_at(&parts, 1)), facts_ordinal(words_at(&parts, 3)));
     catalog_position(&reader->ranks, &run->arena, words_at(&parts, 1));
     if (number_value(number_parse(words_at(&parts, 2))) > 0)
         fields_set_guessed(&run->locations[profile->location].extra, &run->arena, "context", parts.items[2]);

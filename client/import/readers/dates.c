@@ -191,7 +191,7 @@ bool date_is_spelled(const char *text)
 {
     struct parts parts;
     int64_t unused;
-    if (word_is_digits(text) || !split_parts(text, &parts))
+    if (!strpbrk(text, "0123456789") || word_is_digits(text) || !split_parts(text, &parts))
         return false;
     /* 1.10.12 is more likely a version. */
     if (parts.dotted && order_matters(&parts) && parts.digits[2] != 4 && !parts.has_clock)

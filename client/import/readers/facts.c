@@ -106,6 +106,12 @@ void facts_add_at(struct run *run, struct metric *metric, size_t location, struc
                     number_add(numbers_get(&metric->per_location, location), value));
 }
 
+struct number facts_ordinal(const char *text)
+{
+    struct number number = number_parse(text);
+    return number.kind == NUMBER_INTEGER && number.integer >= 0 ? number : NO_NUMBER;
+}
+
 struct region *facts_region(struct run *run, const char *name)
 {
     return run_region(run, &name, 1);

@@ -26,6 +26,8 @@ NEVER_NULL struct metric *facts_event(struct run *run, struct metrics *metrics, 
                                       const char *unit);
 /* Adds to the metric's value at a location. */
 void facts_add_at(struct run *run, struct metric *metric, size_t location, struct number value);
+/* The number of a rank or thread; absent unless it is a whole number from 0. */
+struct number facts_ordinal(const char *text);
 /* The region whose path is one name. */
 NEVER_NULL struct region *facts_region(struct run *run, const char *name);
 /* Makes a metric's only sample its value: one measurement says nothing of noise. */

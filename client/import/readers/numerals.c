@@ -127,7 +127,7 @@ bool numeral_is_plain(const char *text)
 
 bool numeral_is_missing(const char *text)
 {
-    if (is_digit(*text))
+    if (is_digit(*text) || (isalpha((unsigned char)*text) && !strchr("iInNuU", *text)))
         return false;
     return word_is_blank(text) ||
            (text[0] == '[' && text_ends_with(text, "]") && isalpha((unsigned char)text[1])) ||

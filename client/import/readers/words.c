@@ -52,31 +52,46 @@ bool word_is(const char *text, const char *word)
     return text && strcasecmp(text, word) == 0;
 }
 
+static char folded(char character)
+{
+    return character >= 'A' && character <= 'Z' ? (char)(character - 'A' + 'a') : character;
+}
+
+/* What follows in `text` if it starts with the first of the choices; else NULL. */
+static const char *after_choice(const char *text, const char *choices)
+{
+    for (; *choices && *choices != '|'; text++, choices++) {
+        if (folded(*text) != folded(*choices))
+            return NULL;
+    }
+    return text;
+}
+
+static const char *next_choice(const char *choices)
+{
+    const char *bar = strchr(choices, '|');
+    return bar ? bar + 1 : NULL;
+}
+
 bool word_is_one_of(const char *text, const char *choices)
 {
-    for (; text; choices++) {
-        size_t length = strcspn(choices, "|");
-        if (strncasecmp(text, choices, length) == 0 && text[length] == '\0')
+    for (; text && choices; choices = next_choice(choices)) {
+        const char *rest = after_choice(text, choices);
+        if (rest && !*rest)
             return true;
-        choices += length;
-        if (!*choices)
-            break;
     }
     return false;
 }
 
 bool word_contains_one_of(const char *text, const char *choices)
 {
-    for (;; choices++) {
-        size_t length = strcspn(choices, "|");
+    for (; choices; choices = next_choice(choices)) {
         for (const char *at = text; *at; at++) {
-            if (strncasecmp(at, choices, length) == 0)
+            if (after_choice(at, choices))
                 return true;
         }
-        choices += length;
-        if (!*choices)
-            return false;
     }
+    return false;
 }
 
 const char *word_after(const char *text, const char *prefix)
