@@ -71,6 +71,10 @@ struct filter request_filter(const struct request *request);
 json_t *request_object(const struct request *request, const char *members, struct error *error);
 /* Borrows a member's text. One that is missing or null leaves `text` as it is. */
 int request_member_text(json_t *object, const char *name, const char **text, struct error *error);
+/* Refuses a name that a run could not have; NULL passes. */
+int request_check_name(const char *field, const char *name, struct error *error);
 
 /* Writes the tree as the body, and takes over the reference. Returns 0. */
 int reply_json(struct reply *reply, json_t *tree);
+/* The same if `status` is 0; else it drops the tree and returns -1. */
+int reply_json_unless_failed(struct reply *reply, json_t *tree, int status);

@@ -1,0 +1,287 @@
+/* libmicrohttpd calls once for the headers, once for each piece of the body, and once at its end. The route
+ * and the caller's rights are settled from the headers, so nothing of a refused body is kept. An answer
+ * cannot be sent in the middle of a body, and one sent before it closes the connection; a short refused body
+ * is therefore read and dropped. */
+#include "server/http/exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/gzip.h"
+#include "common/text.h"
+#include "common/timestamp.h"
+#include "server/http/budget.h"
+#include "server/http/clients.h"
+#include "server/http/monitor.h"
+#include "server/http/respond.h"
+#include "server/http/router.h"
+#include "server/http/server.h"
+
+enum {
+    OPEN_BODY_BYTES = 4096,     /* of a route that anyone may call: a token */
+    SMALL_BODY_BYTES = 2 << 20, /* of any other route but an upload: a patch with the longest note */
+    LONGEST_DRAINED_BYTES = 16 << 20,
+    USUAL_GZIP_RATIO = 12,
+};
+
+struct exchange {
+    struct arena memory;
+    const struct server_options *options;
+    struct MHD_Connection *connection;
+    const char *method;
+    const struct route *route;
+    const struct asset *asset;
+    struct buffer allowed;
+    struct request request;
+    struct budget_share share;
+    size_t received_bytes;
+    struct error error; /* set once the request is refused */
+    struct log_entry log;
+};
+
+static const char *header(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+static bool is_refused(const struct exchange *exchange)
+{
+    return exchange->error.kind != ERROR_NONE;
+}
+
+static int find_target(struct exchange *exchange, const char *path)
+{
+    if (text_starts_with(path, API_PREFIX "/")) {
+        exchange->route = router_find(exchange->method, path + strlen(API_PREFIX), &exchange->request,
+                                      &exchange->memory, &exchange->allowed, &exchange->error);
+        return exchange->route ? 0 : -1;
+    }
+    exchange->route = text_equal(path, monitor_route.path) ? &monitor_route : NULL;
+    exchange->asset = respond_find_asset(path);
+    if (!exchange->route && !exchange->asset)
+        return error_set(&exchange->error, ERROR_NOT_FOUND,
+                         "there is nothing at %.200s; the pages are at / and the API under " API_PREFIX,
+                         path);
+    if (router_lists("GET HEAD", exchange->method))
+        return 0;
+    buffer_add(&exchange->allowed, "GET");
+    return error_set(&exchange->error, ERROR_NOT_FOUND, "this takes only GET; the API is under " API_PREFIX);
+}
+
+static int authorize(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    struct caller *caller = &request->caller;
+    enum role needed = exchange->route->role;
+    /* Another scheme is a reverse proxy's business. */
+    const char *credentials = header(exchange, "Authorization");
+    if (credentials && strncasecmp(credentials, "Bearer ", strlen("Bearer ")) == 0) {
+        credentials += strlen("Bearer ");
+        credentials += strspn(credentials, " ");
+        request->token = arena_slice(&exchange->memory, credentials, strcspn(credentials, " \t"));
+    }
+    if (needed == ROLE_NONE)
+        return 0;
+    if (!request->token && request->public_read && needed == ROLE_READ) {
+        caller->role = ROLE_READ;
+        return 0;
+    }
+    if (!request->token)
+        return error_set(&exchange->error, ERROR_UNAUTHORIZED,
+                         "this needs a token; send Authorization: Bearer TOKEN, set PERFVAULT_TOKEN, or run "
+                         "perfvault login");
+    if (access_identify(request->store, request->token, caller, &exchange->error) < 0)
+        return -1;
+    if (caller->role < needed)
+        return error_set(&exchange->error, ERROR_FORBIDDEN,
+                         "this needs the role %s, and the token \"%s\" has %s; use another token",
+                         role_name(needed), caller->name, role_name(caller->role));
+    return 0;
+}
+
+static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                     const char *value)
+{
+    (void)kind;
+    struct exchange *exchange = context;
+    return router_add_parameter(exchange->route, name, value, &exchange->request, &exchange->memory,
+                                &exchange->error) < 0
+               ? MHD_NO
+               : MHD_YES;
+}
+
+static size_t body_limit(const struct exchange *exchange)
+{
+    const struct route *route = exchange->route;
+    return !route || route->role == ROLE_NONE ? OPEN_BODY_BYTES
+           : route->takes_runs                ? exchange->options->max_body_bytes
+                                              : SMALL_BODY_BYTES;
+}
+
+static void refuse_size(struct exchange *exchange, const char *what)
+{
+    size_t limit = body_limit(exchange);
+    bool is_upload = exchange->route && exchange->route->takes_runs;
+    error_format(&exchange->error, ERROR_TOO_LARGE, "%s larger than the body size limit of %zu %s%s", what,
+                 limit >> (limit >> 20 ? 20 : 10), limit >> 20 ? "MiB" : "KiB",
+                 is_upload ? "; send fewer runs at a time, or start the daemon with a larger --max-body"
+                           : " for this route");
+}
+
+static size_t declared_length(const struct exchange *exchange)
+{
+    const char *length = header(exchange, "Content-Length");
+    return length ? strtoull(length, NULL, 10) : 0;
+}
+
+static struct exchange *begin(const struct server_options *options, struct MHD_Connection *connection,
+                              const char *path, const char *method)
+{
+    struct exchange *exchange = memory_alloc(1, sizeof *exchange);
+    exchange->options = options;
+    exchange->connection = connection;
+    exchange->method = arena_text(&exchange->memory, method);
+    exchange->request.store = options->store;
+    exchange->request.public_read = options->public_read;
+    exchange->request.content_type = header(exchange, "Content-Type") ? header(exchange, "Content-Type") : "";
+    exchange->log = (struct log_entry){.started_us = timestamp_monotonic_us(),
+                                       .method = exchange->method,
+                                       .path = arena_text(&exchange->memory, path),
+                                       .request = &exchange->request};
+    if (clients_admit(connection, &exchange->error) < 0 || find_target(exchange, path) < 0 ||
+        (exchange->route && authorize(exchange) < 0))
+        return exchange;
+    if (exchange->route)
+        MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, exchange);
+    if (!is_refused(exchange) && declared_length(exchange) > body_limit(exchange))
+        refuse_size(exchange, "the body is");
+    return exchange;
+}
+
+static void receive(struct exchange *exchange, const char *chunk, size_t size)
+{
+    struct buffer *body = &exchange->request.body;
+    exchange->received_bytes += size;
+    clients_enter(exchange->connection, CLIENT_SENDING, exchange->received_bytes);
+    if (!is_refused(exchange) && exchange->received_bytes > body_limit(exchange))
+        refuse_size(exchange, "the body is");
+    body->limit = body_limit(exchange);
+    if (!is_refused(exchange) &&
+        budget_hold_body(&exchange->share, exchange->received_bytes, &exchange->error) == 0) {
+        buffer_append(body, chunk, size);
+        return;
+    }
+    buffer_release(body);
+    budget_release(&exchange->share);
+}
+
+/* Room is first asked for a usual ratio, so that only a rare body has to wait for all of it. */
+static int inflate_body(struct exchange *exchange)
+{
+    struct buffer *body = &exchange->request.body, packed = *body;
+    size_t limit = body_limit(exchange), usual = packed.length * USUAL_GZIP_RATIO + 1;
+    int status = -1;
+    *body = (struct buffer){.limit = usual < limit ? usual : limit};
+    while (budget_hold_work(&exchange->share, body->limit, &exchange->error) == 0 &&
+           (status = gzip_expand(body, packed.data, packed.length, &exchange->error)) < 0 &&
+           body->overflowed) {
+        if (body->limit == limit) {
+            refuse_size(exchange, "once inflated, the body is");
+            break;
+        }
+        buffer_release(body);
+        body->limit = limit;
+        exchange->error.kind = ERROR_NONE;
+    }
+    buffer_release(&packed);
+    return status;
+}
+
+static int prepare_body(struct exchange *exchange)
+{
+    const struct buffer *body = &exchange->request.body;
+    const char *encoding = header(exchange, "Content-Encoding");
+    if (!body->length)
+        return 0;
+    if (encoding && strcasecmp(encoding, "gzip") != 0 && strcasecmp(encoding, "identity") != 0)
+        return error_set(&exchange->error, ERROR_INVALID,
+                         "Content-Encoding: only gzip is understood, not \"%.40s\"", encoding);
+    if (gzip_detect(body->data, body->length))
+        return inflate_body(exchange);
+    return budget_hold_work(&exchange->share, body->length, &exchange->error);
+}
+
+/* A stream's first piece is made now, while a fault can still be answered as one. */
+static int handle(struct exchange *exchange, struct reply *reply)
+{
+    struct error *error = &exchange->error;
+    if (is_refused(exchange) || prepare_body(exchange) < 0 ||
+        exchange->route->handle(&exchange->request, reply, error) < 0)
+        return -1;
+    int more = reply->stream.next ? reply->stream.next(reply->stream.state, &reply->body, error) : 1;
+    if (more == 0) {
+        reply->stream.release(reply->stream.state);
+        reply->stream = (struct stream){0};
+    }
+    if (reply->body.overflowed)
+        return error_set(error, ERROR_TOO_LARGE, "the answer would pass the limit of 1 GiB; ask for less");
+    return more < 0 ? -1 : 0;
+}
+
+static enum MHD_Result answer(struct exchange *exchange)
+{
+    struct reply reply = {.status = MHD_HTTP_OK, .content_type = TYPE_JSON};
+    clients_enter(exchange->connection, CLIENT_SERVED, 0);
+    exchange->log.status = MHD_HTTP_OK;
+    if (exchange->asset && !is_refused(exchange))
+        return respond_with_asset(exchange->connection, exchange->asset);
+    if (handle(exchange, &reply) < 0) {
+        respond_prepare_problem(&reply, &exchange->error, exchange->allowed.length);
+        exchange->log.fault = reply.status >= MHD_HTTP_INTERNAL_SERVER_ERROR ? exchange->error.message : NULL;
+    }
+    buffer_release(&exchange->request.body);
+    budget_release(&exchange->share);
+    exchange->log.status = reply.status;
+    return respond_with_reply(exchange->connection, &reply,
+                              exchange->allowed.length ? exchange->allowed.data : NULL);
+}
+
+enum MHD_Result exchange_continue(void *options, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *chunk,
+                                  size_t *chunk_size, void **state)
+{
+    (void)version;
+    struct exchange *exchange = *state;
+    if (!exchange) {
+        exchange = *state = begin(options, connection, path, method);
+        if (is_refused(exchange) &&
+            (header(exchange, "Expect") || declared_length(exchange) > LONGEST_DRAINED_BYTES))
+            return answer(exchange);
+        clients_enter(connection, CLIENT_SENDING, 0);
+        return MHD_YES;
+    }
+    if (!*chunk_size)
+        return answer(exchange);
+    receive(exchange, chunk, *chunk_size);
+    *chunk_size = 0;
+    return exchange->received_bytes > body_limit(exchange) + LONGEST_DRAINED_BYTES ? MHD_NO : MHD_YES;
+}
+
+void exchange_end(void *options, struct MHD_Connection *connection, void **state,
+                  enum MHD_RequestTerminationCode code)
+{
+    struct exchange *exchange = *state;
+    if (!exchange)
+        return;
+    exchange->log.route = exchange->route;
+    exchange->log.completed = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    exchange->log.peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    monitor_record(&exchange->log, ((const struct server_options *)options)->log_requests);
+    clients_enter(connection, CLIENT_WAITING, 0);
+    budget_release(&exchange->share);
+    buffer_release(&exchange->request.body);
+    buffer_release(&exchange->allowed);
+    arena_release(&exchange->memory);
+    free(exchange);
+    *state = NULL;
+}

@@ -1,0 +1,108 @@
+/* What handlers use to read a request and to answer it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/json_reader.h"
+#include "common/text.h"
+#include "server/http/router.h"
+
+const char *request_text(const struct request *request, const char *name)
+{
+    const struct field *field = fields_find(&request->query, name);
+    return field && *field->text ? field->text : NULL;
+}
+
+int request_integer(const struct request *request, const char *name, int64_t min, int64_t max, int64_t *value,
+                    struct error *error)
+{
+    const char *text = request_text(request, name);
+    if (!text)
+        return 0;
+    struct number number = number_parse(text);
+    if (number.kind != NUMBER_INTEGER || number.integer < min || number.integer > max)
+        return error_set(error, ERROR_USAGE,
+                         "%s: expected a whole number from %" PRId64 " to %" PRId64 ", not \"%.60s\"", name,
+                         min, max, text);
+    *value = number.integer;
+    return 0;
+}
+
+int request_boolean(const struct request *request, const char *name, bool *value, struct error *error)
+{
+    const char *text = request_text(request, name);
+    if (!text)
+        return 0;
+    if (!router_lists("true false 1 0", text))
+        return error_set(error, ERROR_USAGE, "%s: expected true or false, not \"%.60s\"", name, text);
+    *value = router_lists("true 1", text);
+    return 0;
+}
+
+int request_format(const struct request *request, const char *other, bool *is_other, struct error *error)
+{
+    const char *format = request_text(request, "format");
+    *is_other = text_equal(format, other);
+    if (format && !*is_other && !text_equal(format, "json"))
+        return error_set(error, ERROR_USAGE, "format: expected json or %s, not \"%.60s\"", other, format);
+    return 0;
+}
+
+struct filter request_filter(const struct request *request)
+{
+    return (struct filter){request_text(request, "app"), request_text(request, "machine"),
+                           request_text(request, "where")};
+}
+
+static int check_members(json_t *object, const char *members, struct error *error)
+{
+    if (!json_is_object(object))
+        return error_set(error, ERROR_INVALID, "the body must be a JSON object");
+    for (void *at = json_object_iter(object); members && at; at = json_object_iter_next(object, at))
+        if (!router_lists(members, json_object_iter_key(at)))
+            return error_set(error, ERROR_INVALID, "%.60s: no such field; the body takes %s",
+                             json_object_iter_key(at), members);
+    return 0;
+}
+
+json_t *request_object(const struct request *request, const char *members, struct error *error)
+{
+    json_t *object = json_reader_parse(request->body.data, request->body.length, error);
+    if (object && check_members(object, members, error) < 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+int request_member_text(json_t *object, const char *name, const char **text, struct error *error)
+{
+    json_t *member = json_object_get(object, name);
+    if (json_is_string(member))
+        *text = json_string_value(member);
+    else if (member && !json_is_null(member))
+        return error_set(error, ERROR_INVALID, "%s: expected text", name);
+    return 0;
+}
+
+int request_check_name(const char *field, const char *name, struct error *error)
+{
+    if (name && (!name[strspn(name, " \t\r\n")] || strlen(name) > RUN_MAX_NAME_BYTES))
+        return error_set(error, ERROR_INVALID, "%s: expected a name of 1 to %d bytes", field,
+                         RUN_MAX_NAME_BYTES);
+    return 0;
+}
+
+int reply_json(struct reply *reply, json_t *tree)
+{
+    writer_tree(&(struct json_writer){.out = &reply->body}, tree);
+    json_decref(tree);
+    return 0;
+}
+
+int reply_json_unless_failed(struct reply *reply, json_t *tree, int status)
+{
+    if (status == 0)
+        return reply_json(reply, tree);
+    json_decref(tree);
+    return -1;
+}

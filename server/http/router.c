@@ -1,0 +1,108 @@
+#include "server/http/router.h"
+
+#include <microhttpd.h>
+#include <string.h>
+
+#include "common/text.h"
+
+static const struct route *const areas[] = {run_routes, listing_routes, analysis_routes, catalog_routes,
+                                            access_routes};
+
+const struct route *router_route(size_t position)
+{
+    for (size_t i = 0; i < COUNT_OF(areas); i++)
+        for (const struct route *route = areas[i]; route->method; route++)
+            if (position-- == 0)
+                return route;
+    return NULL;
+}
+
+static const char *decode(struct arena *arena, const char *text, size_t length, struct error *error)
+{
+    char *decoded = arena_slice(arena, text, length);
+    if (text_is_valid(decoded, MHD_http_unescape(decoded)))
+        return decoded;
+    error_format(error, ERROR_USAGE, "the URL holds text that is not UTF-8; percent-encode UTF-8");
+    return NULL;
+}
+
+/* A pattern has at most one place in braces, which stands for one segment. */
+static bool matches(const char *pattern, const char *path, const char **segment, size_t *length)
+{
+    size_t fixed = strcspn(pattern, "{");
+    *segment = NULL;
+    if (!pattern[fixed] || strncmp(pattern, path, fixed) != 0)
+        return strcmp(pattern, path) == 0;
+    *segment = path + fixed;
+    *length = strcspn(*segment, "/");
+    return *length && strcmp(strchr(pattern, '}') + 1, *segment + *length) == 0;
+}
+
+static int read_segment(const struct route *route, const char *text, struct request *request,
+                        struct error *error)
+{
+    if (!text)
+        return -1;
+    request->name = text;
+    if (!strstr(route->path, "{id}"))
+        return 0;
+    struct number id = number_parse(text);
+    if (id.kind != NUMBER_INTEGER || text[strspn(text, "0123456789")])
+        return error_set(error, ERROR_NOT_FOUND, "there is no run \"%.60s\"; a run's id is a number", text);
+    request->id = id.integer;
+    return 0;
+}
+
+const struct route *router_find(const char *method, const char *path, struct request *request,
+                                struct arena *arena, struct buffer *allowed, struct error *error)
+{
+    const char *wanted = text_equal(method, "HEAD") ? "GET" : method, *segment;
+    size_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(areas); i++)
+        for (const struct route *route = areas[i]; route->method; route++) {
+            if (!matches(route->path, path, &segment, &length))
+                continue;
+            if (strcmp(route->method, wanted) == 0) {
+                buffer_truncate(allowed, 0);
+                return segment &&
+                               read_segment(route, decode(arena, segment, length, error), request, error) < 0
+                           ? NULL
+                           : route;
+            }
+            buffer_printf(allowed, "%s%s", allowed->length ? ", " : "", route->method);
+        }
+    if (allowed->length)
+        error_format(error, ERROR_NOT_FOUND, "this route takes %s, not %.20s", allowed->data, method);
+    else
+        error_format(error, ERROR_NOT_FOUND, "there is no route " API_PREFIX "%.200s", path);
+    return NULL;
+}
+
+bool router_lists(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        size_t size = strcspn(at, " ");
+        if (size == length && strncmp(at, word, length) == 0)
+            return true;
+        at += size;
+    }
+    return false;
+}
+
+int router_add_parameter(const struct route *route, const char *name, const char *value,
+                         struct request *request, struct arena *arena, struct error *error)
+{
+    if (!*name && !value)
+        return 0;
+    if (!(name = decode(arena, name, strlen(name), error)) ||
+        !(value = value ? decode(arena, value, strlen(value), error) : "true"))
+        return -1;
+    if (!router_lists(route->parameters, name))
+        return error_set(error, ERROR_USAGE, "%.60s: no such parameter; this route takes %s", name,
+                         route->parameters && *route->parameters ? route->parameters : "none");
+    if (fields_find(&request->query, name))
+        return error_set(error, ERROR_USAGE, "%.60s: is given twice; give it once", name);
+    fields_set_text(&request->query, arena, name, value);
+    return 0;
+}

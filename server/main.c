@@ -1,0 +1,129 @@
+#include <inttypes.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/local_daemon.h"
+#include "config.h"
+#include "server/http/router.h"
+#include "server/serve.h"
+#include "server/store/maintenance.h"
+
+enum { EXIT_USAGE = 2, MAX_PROBLEMS_SHOWN = 100 };
+
+static int print_help(void)
+{
+    struct buffer help = {0};
+    options_add_help(&help);
+    fputs(buffer_text(&help), stdout);
+    buffer_release(&help);
+    return 0;
+}
+
+static int print_routes(void)
+{
+    const struct route *route;
+    for (size_t i = 0; (route = router_route(i)); i++)
+        printf("%s %s %s\n", route->method, route->path, role_name(route->role));
+    return 0;
+}
+
+static int back_up(const struct daemon_options *options, struct error *error)
+{
+    if (maintenance_backup(options->database, options->backup, error) < 0)
+        return error_prefix(error, "no backup was made");
+    printf("backed up to %s\n", options->backup);
+    return 0;
+}
+
+static void show_problem(const char *problem)
+{
+    static int shown;
+    if (shown++ < MAX_PROBLEMS_SHOWN)
+        serve_notice(problem);
+}
+
+static int verify(const char *database, struct error *error)
+{
+    struct verification verification = {show_problem};
+    if (maintenance_verify(database, &verification, error) < 0)
+        return -1;
+    if (verification.problems)
+        return error_set(error, ERROR_INVALID,
+                         "the archive is damaged (problems: %" PRId64
+                         "); keep this copy, and restore a backup",
+                         verification.problems);
+    printf("ok: %" PRId64 " run%s, all whole\n", verification.runs, verification.runs == 1 ? "" : "s");
+    return 0;
+}
+
+static void show_progress(const char *table, int64_t rows, bool done)
+{
+    bool is_terminal = isatty(STDERR_FILENO);
+    if (is_terminal || (done && rows))
+        fprintf(stderr, "%s%-16s %12" PRId64 " rows%s", is_terminal ? "\r" : "", table, rows,
+                done ? " copied and compared\n" : "");
+}
+
+static int copy(const struct daemon_options *options, struct error *error)
+{
+    if (maintenance_copy(options->database, options->copy_to, show_progress, error) < 0)
+        return error_prefix(error, "nothing was copied");
+    return verify(options->copy_to, error);
+}
+
+static const char *default_database(struct arena *memory, struct error *error)
+{
+    char *directory = user_directory("XDG_DATA_HOME", ".local/share", error);
+    const char *path = directory && make_directories(directory, error) == 0
+                           ? arena_format(memory, "%s/archive.db", directory)
+                           : NULL;
+    free(directory);
+    return path;
+}
+
+static int run(struct daemon_options *options, struct arena *memory, struct error *error)
+{
+    if (options->help)
+        return print_help();
+    if (options->version)
+        return puts("perfvaultd " PACKAGE_VERSION) < 0
+                   ? error_set(error, ERROR_SYSTEM, "cannot write the version")
+                   : 0;
+    if (options->routes)
+        return print_routes();
+    if (sodium_init() < 0)
+        return error_set(error, ERROR_SYSTEM, "libsodium cannot start");
+    if (!options->database && !(options->database = default_database(memory, error)))
+        return -1;
+    if (options->backup)
+        return back_up(options, error);
+    if (options->verify)
+        return verify(options->database, error);
+    return options->copy_to ? copy(options, error) : serve(options, error);
+}
+
+int main(int argc, char **argv)
+{
+    struct daemon_options options;
+    struct arena memory = {0};
+    struct error error;
+    /* An archive is private on disk too. A client that leaves, or a limit on file size, is an error and not
+     * the end. */
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    int status =
+        options_parse(argc, argv, &options, &memory, &error) < 0 ? -1 : run(&options, &memory, &error);
+    arena_release(&memory);
+    if (status == 0)
+        return EXIT_SUCCESS;
+    serve_notice(error.message);
+    if (error.kind != ERROR_USAGE)
+        return EXIT_FAILURE;
+    fputs("See perfvaultd --help.\n", stderr);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,59 @@
+/* The `where` language: its syntax tree, and the arithmetic that defined metrics share with it. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/number.h"
+
+/* Room for any filter that a person writes, and for a script's list of a thousand ids. The depth keeps the
+ * SQL within what SQLite's parser takes. */
+enum { EXPRESSION_MAX_BYTES = 8192, EXPRESSION_MAX_DEPTH = 12, EXPRESSION_MAX_OPERATORS = 200 };
+
+enum node_kind {
+    NODE_NUMBER,
+    NODE_TEXT,
+    NODE_NAME,
+    NODE_NEGATE,
+    NODE_ABS,
+    NODE_ARITHMETIC, /* symbol is + - * or / */
+    /* The rest are conditions. */
+    NODE_COMPARE, /* symbol is = != < <= > >= ~ or !~ */
+    NODE_IN,      /* symbol is "in" or "not in"; right is the first of a list of literals */
+    NODE_HAS,
+    NODE_NOT,
+    NODE_AND,
+    NODE_OR,
+};
+
+enum scope { SCOPE_ANY, SCOPE_PARAMS, SCOPE_METRICS, SCOPE_ENV };
+
+struct node {
+    enum node_kind kind;
+    int column; /* in characters, from 1 */
+    const char *symbol;
+    const char *text; /* a literal's text, or a name without its scope */
+    enum scope scope;
+    struct number number;
+    struct node *left, *right; /* one operand is `left` */
+    struct node *next;         /* in a list */
+};
+
+/* Trees live in `arena`. Errors are ERROR_USAGE, with the column at fault. */
+struct node *expression_parse_condition(const char *text, struct arena *arena, struct error *error);
+struct node *expression_parse_formula(const char *text, struct arena *arena, struct error *error);
+/* Names with commas between, as in columns= and sort=, linked by `next`. Any name without a comma may go
+ * unquoted. */
+struct node *expression_parse_names(const char *text, struct arena *arena, struct error *error);
+/* Fills the error as the parser does, and returns -1. */
+int expression_fail(struct error *error, int column, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Appends a name as it must be written, with its scope and backquotes if it needs them. */
+void expression_add_name(struct buffer *out, enum scope scope, const char *name);
+/* Appends a formula's text. */
+void expression_add_formula(struct buffer *out, const struct node *formula);
+
+/* Arithmetic is in doubles, and an operand beyond 1e150 or nearer zero than 1e-150 is absent (NaN). No result
+ * can then overflow, which SQLite and PostgreSQL would handle differently. */
+double expression_operand(double value);
+/* NaN stands for absent, as after a division by zero. */
+double expression_evaluate(const struct node *formula,
+                           double (*value_of)(const struct node *name, void *context), void *context);

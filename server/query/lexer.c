@@ -1,0 +1,182 @@
+#include "server/query/lexer.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/text.h"
+
+static const char *const keywords[] = {"and", "or", "not", "in", "has", "true", "false"};
+
+/* Longer spellings come first. */
+static const struct {
+    const char *spelling;
+    const char *symbol;
+} symbols[] = {{"<=", "<="}, {">=", ">="},  {"!=", "!="}, {"<>", "!="}, {"==", "="},
+               {"!~", "!~"}, {"&&", "and"}, {"||", "or"}, {"<", "<"},   {">", ">"},
+               {"=", "="},   {"~", "~"},    {"(", "("},   {")", ")"},   {",", ","},
+               {"+", "+"},   {"-", "-"},    {"*", "*"},   {"/", "/"}};
+
+const char *scope_prefix(enum scope scope)
+{
+    static const char *const prefixes[] = {"", "params.", "metrics.", "env."};
+    return prefixes[scope];
+}
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static bool starts_name(char character)
+{
+    return ((character | 0x20) >= 'a' && (character | 0x20) <= 'z') || character == '_';
+}
+
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (starts_name(text[length]) || is_digit(text[length]) || text[length] == '.')
+        length++;
+    return length;
+}
+
+static const char *find_keyword(const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strcasecmp(word, keywords[i]) == 0)
+            return keywords[i];
+    return NULL;
+}
+
+static enum scope find_scope(const char *text)
+{
+    for (enum scope scope = SCOPE_PARAMS; scope <= SCOPE_ENV; scope++)
+        if (text_starts_with(text, scope_prefix(scope)))
+            return scope;
+    return SCOPE_ANY;
+}
+
+bool lexer_is_plain_name(const char *name)
+{
+    return starts_name(name[0]) && !name[name_length(name)] && !find_keyword(name) &&
+           find_scope(name) == SCOPE_ANY;
+}
+
+static void begin_token(struct lexer *lexer, struct token *token)
+{
+    lexer->at += strspn(lexer->at, " \t\r\n");
+    *token = (struct token){.column = 1, .text = ""};
+    for (const char *at = lexer->start; at < lexer->at; at++)
+        token->column += (*at & 0xC0) != 0x80;
+}
+
+/* A quote inside is doubled; in text it may instead follow a backslash, as may a backslash. */
+static int read_quoted(struct lexer *lexer, struct token *token, struct error *error)
+{
+    char quote = *lexer->at++;
+    struct buffer text = {0};
+    for (; *lexer->at && (*lexer->at != quote || lexer->at[1] == quote); lexer->at++) {
+        bool escapes = quote != '`' && *lexer->at == '\\' && (lexer->at[1] == quote || lexer->at[1] == '\\');
+        lexer->at += escapes || *lexer->at == quote;
+        buffer_add_char(&text, *lexer->at);
+    }
+    token->text = arena_text(lexer->arena, buffer_text(&text));
+    buffer_release(&text);
+    if (!*lexer->at)
+        return expression_fail(error, token->column, "this %c is never closed; add another after the %s",
+                               quote, quote == '`' ? "name" : "text");
+    lexer->at++;
+    return 0;
+}
+
+static void read_scope(struct lexer *lexer, struct token *token)
+{
+    token->kind = TOKEN_NAME;
+    token->scope = find_scope(lexer->at);
+    lexer->at += strlen(scope_prefix(token->scope));
+}
+
+static int read_name(struct lexer *lexer, struct token *token, struct error *error)
+{
+    read_scope(lexer, token);
+    if (*lexer->at == '`')
+        return read_quoted(lexer, token, error);
+    size_t length = name_length(lexer->at);
+    if (!length)
+        return expression_fail(error, token->column, "expected a name after %s", scope_prefix(token->scope));
+    token->text = arena_slice(lexer->arena, lexer->at, length);
+    lexer->at += length;
+    const char *keyword = token->scope == SCOPE_ANY ? find_keyword(token->text) : NULL;
+    if (keyword)
+        *token = (struct token){.kind = TOKEN_SYMBOL, .column = token->column, .text = keyword};
+    return 0;
+}
+
+static bool looks_like_date(const char *text)
+{
+    return strspn(text, "0123456789") == 4 && text[4] == '-' && strspn(text + 5, "0123456789") == 2 &&
+           text[7] == '-';
+}
+
+static int read_number(struct lexer *lexer, struct token *token, struct error *error)
+{
+    const char *start = lexer->at;
+    if (looks_like_date(start))
+        return expression_fail(error, token->column, "put a date in quotes, as in \"%.10s\"", start);
+    size_t length = name_length(start);
+    if ((start[length - 1] | 0x20) == 'e' && (start[length] == '+' || start[length] == '-'))
+        length += 1 + name_length(start + length + 1);
+    lexer->at += length;
+    token->kind = TOKEN_NUMBER;
+    token->text = arena_slice(lexer->arena, start, length);
+    token->number = number_parse(token->text);
+    if (!number_present(token->number))
+        return expression_fail(
+            error, token->column,
+            "%.60s is not a number; write numbers without units (in s, J, W or B), and text in quotes",
+            token->text);
+    return 0;
+}
+
+int lexer_next(struct lexer *lexer, struct token *token, struct error *error)
+{
+    begin_token(lexer, token);
+    const char *at = lexer->at;
+    if (!*at)
+        return 0;
+    if (*at == '"' || *at == '\'') {
+        token->kind = TOKEN_TEXT;
+        return read_quoted(lexer, token, error);
+    }
+    if (starts_name(*at) || *at == '`')
+        return read_name(lexer, token, error);
+    if (is_digit(*at) || (*at == '.' && is_digit(at[1])))
+        return read_number(lexer, token, error);
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        if (text_starts_with(at, symbols[i].spelling)) {
+            lexer->at += strlen(symbols[i].spelling);
+            token->kind = TOKEN_SYMBOL;
+            token->text = symbols[i].symbol;
+            return 0;
+        }
+    uint32_t character;
+    size_t size = text_decode(at, strlen(at), &character);
+    return expression_fail(
+        error, token->column,
+        "unexpected %.*s; put text in \"quotes\", and a name with such characters in `backquotes`",
+        size ? (int)size : 1, at);
+}
+
+int lexer_listed_name(struct lexer *lexer, struct token *token, struct error *error)
+{
+    begin_token(lexer, token);
+    read_scope(lexer, token);
+    if (*lexer->at == '`')
+        return read_quoted(lexer, token, error);
+    size_t length = strcspn(lexer->at, ","), kept = length;
+    while (kept && lexer->at[kept - 1] == ' ')
+        kept--;
+    token->text = arena_slice(lexer->arena, lexer->at, kept);
+    lexer->at += length;
+    return kept ? 0 : expression_fail(error, token->column, "expected a name");
+}

@@ -1,0 +1,303 @@
+/* Recursive descent, from the loosest binding: or, and, not, comparisons, + and -, * and /, signs, terms.
+ * Brackets may hold either a condition or a value, so each operator checks what it was given. */
+#include <stdio.h>
+#include <string.h>
+
+#include "server/query/lexer.h"
+
+struct parser {
+    struct lexer lexer;
+    struct token token;
+    struct error *error;
+    bool failed;
+    int depth;
+    int operators;
+};
+
+int expression_fail(struct error *error, int column, const char *format, ...)
+{
+    char message[ERROR_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_format(error, ERROR_USAGE, "%s", message);
+    error->column = column;
+    return -1;
+}
+
+/* After the first fault the parser sees only the end of the text, and so unwinds by itself. */
+static void stop(struct parser *parser)
+{
+    parser->failed = true;
+    parser->token = (struct token){.kind = TOKEN_END, .text = ""};
+}
+
+static void fail(struct parser *parser, int column, const char *message)
+{
+    if (!parser->failed)
+        expression_fail(parser->error, column, "%s", message);
+    stop(parser);
+}
+
+static void fail_expecting(struct parser *parser, const char *expected)
+{
+    const struct token *token = &parser->token;
+    struct arena *arena = parser->lexer.arena;
+    const char *found = token->kind == TOKEN_END ? "the end" : arena_format(arena, "\"%.60s\"", token->text);
+    fail(parser, token->column, arena_format(arena, "expected %s, but found %s", expected, found));
+}
+
+static void advance(struct parser *parser)
+{
+    if (parser->failed || lexer_next(&parser->lexer, &parser->token, parser->error) < 0)
+        stop(parser);
+}
+
+static bool sees(const struct parser *parser, const char *symbol)
+{
+    return parser->token.kind == TOKEN_SYMBOL && strcmp(parser->token.text, symbol) == 0;
+}
+
+static bool accept(struct parser *parser, const char *symbol)
+{
+    bool seen = sees(parser, symbol);
+    if (seen)
+        advance(parser);
+    return seen;
+}
+
+/* Makes a node of the current token, and moves on. */
+static struct node *take_node(struct parser *parser, enum node_kind kind, struct node *left)
+{
+    const struct token *token = &parser->token;
+    struct node *node = arena_alloc(parser->lexer.arena, 1, sizeof *node);
+    *node = (struct node){kind, token->column, token->text, token->text, token->scope, token->number, left};
+    if (kind > NODE_NAME && ++parser->operators > EXPRESSION_MAX_OPERATORS)
+        fail(parser, token->column,
+             "this passes the limit of 200 operators; use in (...) for a list of values");
+    advance(parser);
+    return node;
+}
+
+static struct node *as_value(struct parser *parser, struct node *node)
+{
+    if (node->kind >= NODE_COMPARE)
+        fail(parser, node->column, "a condition cannot be used as a value; join conditions with and or or");
+    return node;
+}
+
+static struct node *as_number(struct parser *parser, struct node *node)
+{
+    if (node->kind == NODE_TEXT)
+        fail(parser, node->column,
+             "text cannot be used in arithmetic; a name with odd characters goes in `backquotes`");
+    return as_value(parser, node);
+}
+
+static struct node *as_condition(struct parser *parser, struct node *node)
+{
+    if (node->kind < NODE_COMPARE)
+        fail_expecting(parser, "a comparison (=, !=, <, <=, >, >=, ~ or in; or has before a name)");
+    return node;
+}
+
+static struct node *nested(struct parser *parser, struct node *(*parse)(struct parser *))
+{
+    if (++parser->depth > EXPRESSION_MAX_DEPTH)
+        fail(parser, parser->token.column, "this passes the limit of 12 levels of nesting");
+    struct node *node = parse(parser);
+    parser->depth--;
+    return node;
+}
+
+static struct node *parse_or(struct parser *parser);
+
+static struct node *parse_bracketed(struct parser *parser)
+{
+    advance(parser);
+    struct node *inner = nested(parser, parse_or);
+    if (!accept(parser, ")"))
+        fail_expecting(parser, "a closing bracket");
+    return inner;
+}
+
+static struct node *parse_term(struct parser *parser)
+{
+    if (sees(parser, "("))
+        return parse_bracketed(parser);
+    if (parser->token.kind == TOKEN_TEXT || sees(parser, "true") || sees(parser, "false"))
+        return take_node(parser, NODE_TEXT, NULL);
+    if (parser->token.kind != TOKEN_NAME) {
+        if (parser->token.kind != TOKEN_NUMBER)
+            fail_expecting(parser, "a name, a number or text in quotes");
+        return take_node(parser, NODE_NUMBER, NULL);
+    }
+    struct node *node = take_node(parser, NODE_NAME, NULL);
+    if (!sees(parser, "("))
+        return node;
+    if (strcmp(node->text, "abs") != 0)
+        fail(parser, node->column, "the only function is abs(); a name with brackets goes in `backquotes`");
+    node->kind = NODE_ABS;
+    node->left = as_number(parser, parse_bracketed(parser));
+    return node;
+}
+
+static struct node *parse_signed(struct parser *parser)
+{
+    if (!sees(parser, "-"))
+        return parse_term(parser);
+    struct node *node = take_node(parser, NODE_NEGATE, NULL);
+    node->left = as_number(parser, nested(parser, parse_signed));
+    if (node->left->kind == NODE_NUMBER) {
+        parser->operators--;
+        *node = (struct node){NODE_NUMBER, node->column, .text = "",
+                              .number = number_multiply(node->left->number, number_integer(-1))};
+    }
+    return node;
+}
+
+static struct node *parse_arithmetic(struct parser *parser, const char *one, const char *other,
+                                     struct node *(*parse_operand)(struct parser *))
+{
+    struct node *node = parse_operand(parser);
+    while (sees(parser, one) || sees(parser, other)) {
+        node = take_node(parser, NODE_ARITHMETIC, as_number(parser, node));
+        node->right = as_number(parser, parse_operand(parser));
+    }
+    return node;
+}
+
+static struct node *parse_product(struct parser *parser)
+{
+    return parse_arithmetic(parser, "*", "/", parse_signed);
+}
+
+static struct node *parse_sum(struct parser *parser)
+{
+    return parse_arithmetic(parser, "+", "-", parse_product);
+}
+
+static struct node *parse_in(struct parser *parser, struct node *left)
+{
+    bool negated = accept(parser, "not");
+    if (!sees(parser, "in"))
+        fail_expecting(parser, "in after not");
+    struct node *node = take_node(parser, NODE_IN, as_value(parser, left)), **link = &node->right;
+    node->symbol = negated ? "not in" : "in";
+    if (!accept(parser, "("))
+        fail_expecting(parser, "a list in brackets, such as (16, 32)");
+    do {
+        *link = parse_signed(parser);
+        if ((*link)->kind > NODE_TEXT)
+            fail(parser, (*link)->column, "a list holds numbers, or text in quotes");
+        link = &(*link)->next;
+    } while (accept(parser, ","));
+    if (!accept(parser, ")"))
+        fail_expecting(parser, "a comma or a closing bracket");
+    return node;
+}
+
+static struct node *parse_comparison(struct parser *parser)
+{
+    static const char *const comparisons[] = {"=", "!=", "<", "<=", ">", ">=", "~", "!~"};
+    if (sees(parser, "has")) {
+        struct node *node = take_node(parser, NODE_HAS, NULL);
+        node->left = parse_term(parser);
+        if (node->left->kind != NODE_NAME)
+            fail(parser, node->left->column,
+                 "expected a name after has, in `backquotes` if it has odd characters");
+        return node;
+    }
+    struct node *node = parse_sum(parser);
+    if (sees(parser, "in") || sees(parser, "not"))
+        return parse_in(parser, node);
+    for (size_t i = 0; i < COUNT_OF(comparisons); i++)
+        if (sees(parser, comparisons[i])) {
+            node = take_node(parser, NODE_COMPARE, as_value(parser, node));
+            node->right = as_value(parser, parse_sum(parser));
+            break;
+        }
+    return node;
+}
+
+static struct node *parse_not(struct parser *parser)
+{
+    if (!sees(parser, "not"))
+        return parse_comparison(parser);
+    struct node *node = take_node(parser, NODE_NOT, NULL);
+    node->left = as_condition(parser, nested(parser, parse_not));
+    return node;
+}
+
+static struct node *parse_joined(struct parser *parser, const char *word, enum node_kind kind,
+                                 struct node *(*parse_operand)(struct parser *))
+{
+    struct node *node = parse_operand(parser);
+    while (sees(parser, word)) {
+        node = take_node(parser, kind, as_condition(parser, node));
+        node->right = as_condition(parser, parse_operand(parser));
+    }
+    return node;
+}
+
+static struct node *parse_and(struct parser *parser)
+{
+    return parse_joined(parser, "and", NODE_AND, parse_not);
+}
+
+static struct node *parse_or(struct parser *parser)
+{
+    return parse_joined(parser, "or", NODE_OR, parse_and);
+}
+
+static int check_length(const char *text, struct error *error)
+{
+    if (strlen(text) > EXPRESSION_MAX_BYTES)
+        return expression_fail(error, 1, "this is longer than the filter length limit of %d bytes",
+                               EXPRESSION_MAX_BYTES);
+    return 0;
+}
+
+static struct node *parse_whole(const char *text, bool is_condition, struct arena *arena, struct error *error)
+{
+    struct parser parser = {
+        .lexer = {text, text, arena}, .error = error, .failed = check_length(text, error) < 0};
+    advance(&parser);
+    struct node *node = parse_or(&parser);
+    node = is_condition ? as_condition(&parser, node) : as_number(&parser, node);
+    if (parser.token.kind != TOKEN_END)
+        fail_expecting(&parser, is_condition ? "and, or, or the end" : "+, -, *, / or the end");
+    return parser.failed ? NULL : node;
+}
+
+struct node *expression_parse_condition(const char *text, struct arena *arena, struct error *error)
+{
+    return parse_whole(text, true, arena, error);
+}
+
+struct node *expression_parse_formula(const char *text, struct arena *arena, struct error *error)
+{
+    return parse_whole(text, false, arena, error);
+}
+
+struct node *expression_parse_names(const char *text, struct arena *arena, struct error *error)
+{
+    struct lexer lexer = {text, text, arena};
+    struct node *first = NULL, **link = &first;
+    if (check_length(text, error) < 0)
+        return NULL;
+    for (struct token token;; link = &(*link)->next) {
+        if (lexer_listed_name(&lexer, &token, error) < 0)
+            return NULL;
+        *link = arena_alloc(arena, 1, sizeof **link);
+        **link = (struct node){NODE_NAME, token.column, .text = token.text, .scope = token.scope};
+        lexer.at += strspn(lexer.at, " ");
+        if (!*lexer.at)
+            return first;
+        if (*lexer.at++ != ',') {
+            expression_fail(error, token.column, "expected a comma after this name");
+            return NULL;
+        }
+    }
+}

@@ -1,0 +1,171 @@
+#include "server/serve.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/local_daemon.h"
+#include "common/text.h"
+#include "server/admin_token.h"
+#include "server/http/server.h"
+#include "server/listener.h"
+#include "server/store/access.h"
+#include "server/store/db.h"
+
+/* The bound on allocator arenas keeps the address space small under ulimit -v. The others let the memory of a
+ * batch of runs be reused without asking the kernel each time; it is handed back once the daemon is idle. */
+enum { MAX_ALLOCATOR_ARENAS = 2, KEPT_FREE_BYTES = 32 << 20, OWN_MAPPING_BYTES = 1 << 20 };
+
+struct daemon {
+    const struct daemon_options *options;
+    struct arena memory;
+    struct buffer certificate, key;
+    struct listener listener;
+    struct admin_token admin;
+    struct server_options server_options;
+    struct store *store;
+    struct server *server;
+    struct local_record *record;
+};
+
+void serve_notice(const char *message)
+{
+    struct buffer line = {0};
+    text_add_printable(&line, message);
+    fprintf(stderr, "perfvaultd: %s\n", buffer_text(&line));
+    buffer_release(&line);
+}
+
+static void tune_process(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+#ifdef __GLIBC__
+    mallopt(M_ARENA_MAX, MAX_ALLOCATOR_ARENAS);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+#endif
+}
+
+static int open_archive(struct daemon *daemon, struct error *error)
+{
+    const struct daemon_options *options = daemon->options;
+    struct store_options store_options = {options->database, options->query_timeout_ms, options->write_queue,
+                                          serve_notice};
+    daemon->store = store_open(&store_options, error);
+    if (!daemon->store || admin_token_obtain(options->database, &daemon->admin, &daemon->memory, error) < 0)
+        return -1;
+    /* Daemons that share PostgreSQL may each have a token file of their own, and must not sign each other's
+     * users out. */
+    bool rotate = !daemon->admin.path || !db_is_postgresql(options->database);
+    return access_set_admin(daemon->store, daemon->admin.text, rotate, error);
+}
+
+static int start_server(struct daemon *daemon, struct error *error)
+{
+    const struct daemon_options *options = daemon->options;
+    if (options->tls_key && (buffer_read_file(&daemon->certificate, options->tls_certificate, error) < 0 ||
+                             buffer_read_file(&daemon->key, options->tls_key, error) < 0))
+        return -1;
+    if (listener_open(options->listen, &daemon->listener, error) < 0)
+        return -1;
+    daemon->server_options = (struct server_options){
+        .store = daemon->store,
+        .listener = daemon->listener.socket,
+        .public_read = options->public_read,
+        .log_requests = !options->quiet,
+        .tls_certificate = options->tls_key ? buffer_text(&daemon->certificate) : NULL,
+        .tls_key = buffer_text(&daemon->key),
+        .max_body_bytes = (size_t)options->max_body_mib << 20,
+        .max_connections = options->max_connections,
+        .client_timeout_seconds = options->client_timeout_seconds,
+    };
+    daemon->server = server_start(&daemon->server_options, error);
+    return daemon->server ? 0 : -1;
+}
+
+/* The link holds a one-time code, never the token, as standard output may be a log. */
+static void show_sign_in_link(struct daemon *daemon, const char *url)
+{
+    struct caller admin;
+    struct grant link;
+    struct error error;
+    if (access_identify(daemon->store, daemon->admin.text, &admin, &error) < 0 ||
+        access_create_link(daemon->store, &admin, &link, &error) < 0)
+        serve_notice(error.message);
+    else
+        printf("sign in: %s/#/?token=%s\n(the link works once; perfvault link prints another)\n", url,
+               link.token);
+}
+
+static void announce(struct daemon *daemon)
+{
+    const struct listener *listener = &daemon->listener;
+    const char *scheme = daemon->options->tls_key ? "https" : "http";
+    struct local_daemon local;
+    struct error error;
+    snprintf(local.url, sizeof local.url, "%s://%.280s", scheme, listener->local_address);
+    snprintf(local.token, sizeof local.token, "%s", daemon->admin.text);
+    daemon->record = local_daemon_publish(&local, &error);
+    printf("listening on %s://%s\n", scheme, listener->address);
+    if (daemon->admin.is_new)
+        printf("the admin token is in %s\n", daemon->admin.path);
+    if (daemon->admin.is_new || isatty(STDOUT_FILENO))
+        show_sign_in_link(daemon, local.url);
+    fflush(stdout);
+    if (!daemon->record)
+        serve_notice(arena_format(&daemon->memory, "%s; clients here need PERFVAULT_URL and PERFVAULT_TOKEN",
+                                  error.message));
+    if (listener->default_was_taken)
+        serve_notice(arena_format(&daemon->memory,
+                                  "port %d is taken, so this daemon uses %s; your perfvault finds it there",
+                                  DEFAULT_PORT, listener->address));
+    if (!listener->is_loopback && !daemon->options->tls_key)
+        serve_notice("warning: tokens will cross the network in the clear; give --tls-cert and --tls-key, or "
+                     "listen on "
+                     "loopback behind a proxy with TLS");
+}
+
+static void tend_until_signalled(struct daemon *daemon, const sigset_t *stop_signals)
+{
+    bool was_idle = false;
+    while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
+        bool is_idle = server_tend(daemon->server);
+#ifdef __GLIBC__
+        if (is_idle && !was_idle)
+            malloc_trim(0);
+#endif
+        was_idle = is_idle;
+    }
+}
+
+int serve(const struct daemon_options *options, struct error *error)
+{
+    struct daemon daemon = {.options = options};
+    sigset_t stop_signals;
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGTERM);
+    sigaddset(&stop_signals, SIGINT);
+    tune_process();
+    int status = open_archive(&daemon, error);
+    /* Blocked before any thread starts, so that only this one receives them. */
+    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    if (status == 0)
+        status = start_server(&daemon, error);
+    if (status == 0) {
+        announce(&daemon);
+        tend_until_signalled(&daemon, &stop_signals);
+    }
+    local_daemon_withdraw(daemon.record);
+    server_stop(daemon.server);
+    store_close(daemon.store);
+    buffer_release(&daemon.key);
+    buffer_release(&daemon.certificate);
+    arena_release(&daemon.memory);
+    return status;
+}

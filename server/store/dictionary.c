@@ -1,0 +1,194 @@
+#include "server/store/dictionary.h"
+
+#include <string.h>
+
+#include "common/text.h"
+
+const struct named_table app_table = {"application", "apps", "app_id"};
+const struct named_table machine_table = {"machine", "machines", "machine_id"};
+
+enum { KEY_BYTES = 2 * RUN_MAX_NAME_BYTES + 128 };
+
+const char *dictionary_fold(struct session *session, const char *name)
+{
+    struct buffer folded = {0};
+    text_add_folded(&folded, name);
+    const char *kept = arena_text(&session->now.memory, buffer_text(&folded));
+    buffer_release(&folded);
+    return kept;
+}
+
+static int64_t recall(const struct lookup *lookup, const char *key)
+{
+    size_t id;
+    return lookup_find(lookup, key, &id) ? (int64_t)id : 0;
+}
+
+static int64_t remember(struct session *session, struct lookup *lookup, const char *key, int64_t id)
+{
+    struct arena *memory = lookup == &session->now.ids ? &session->now.memory : &session->dictionary.memory;
+    if (id && db_ok(session->db))
+        lookup_put(lookup, memory, arena_text(memory, key), (size_t)id);
+    return id;
+}
+
+/* Names in runs are within the limit; a longer one, as from a filter, gives a key that matches none of them.
+ */
+static char *add_to_key(char *key, const char *name)
+{
+    size_t length = strnlen(name, RUN_MAX_NAME_BYTES + 32);
+    memcpy(key, name, length);
+    key[length] = '\xff'; /* never part of UTF-8 */
+    key[length + 1] = '\0';
+    return key + length + 1;
+}
+
+static int64_t next_id(struct session *session, const char *table)
+{
+    return db_find(session->db, arena_format(&session->now.memory, "SELECT max(id) FROM %s", table),
+                   DB_NO_VALUES) +
+           1;
+}
+
+int64_t dictionary_named(struct session *session, const struct named_table *table, const char *name, bool add)
+{
+    char key[KEY_BYTES];
+    add_to_key(add_to_key(key, table->table), name);
+    int64_t id = recall(&session->now.ids, key);
+    if (id)
+        return id;
+    struct arena *memory = &session->now.memory;
+    id = db_find(session->db, arena_format(memory, "SELECT id FROM %s WHERE name = ?1", table->table),
+                 DB_VALUES(DB_TEXT(name)));
+    if (!id && add) {
+        id = next_id(session, table->table);
+        db_run(session->db,
+               arena_format(memory, "INSERT INTO %s (id, name, folded) VALUES (?1, ?2, ?3)", table->table),
+               DB_VALUES(DB_INTEGER(id), DB_TEXT(name), DB_TEXT(dictionary_fold(session, name))));
+    }
+    return remember(session, &session->now.ids, key, id);
+}
+
+int64_t dictionary_name(struct session *session, const char *kind, const char *name, bool add)
+{
+    char key[KEY_BYTES];
+    add_to_key(add_to_key(key, kind), name);
+    int64_t id = recall(&session->dictionary.by_key, key);
+    if (id)
+        return id;
+    id = db_find(session->db, "SELECT id FROM names WHERE kind = ?1 AND name = ?2",
+                 DB_VALUES(DB_TEXT(kind), DB_TEXT(name)));
+    if (!id && add) {
+        id = next_id(session, "names");
+        db_insert(session->db, "names", DB_VALUES(DB_INTEGER(id), DB_TEXT(kind), DB_TEXT(name)));
+    }
+    return remember(session, &session->dictionary.by_key, key, id);
+}
+
+static int64_t add_params(struct session *session, const struct fields *params, const char *key,
+                          struct digest digest)
+{
+    int64_t id = next_id(session, "param_sets");
+    db_insert(session->db, "param_sets", DB_VALUES(DB_INTEGER(id), DB_DIGEST(digest), DB_TEXT(key)));
+    for (size_t i = 0; i < params->count; i++) {
+        const struct field *param = &params->items[i];
+        char scratch[NUMBER_TEXT_BYTES];
+        db_insert(session->db, "param_values",
+                  DB_VALUES(DB_INTEGER(id), DB_INTEGER(dictionary_name(session, "params", param->name, true)),
+                            DB_TEXT(field_key(param, scratch)), DB_NUMBER(param->number)));
+    }
+    return id;
+}
+
+int64_t dictionary_params(struct session *session, const struct fields *params, bool add)
+{
+    struct buffer text = {0};
+    fields_add_key(&text, params);
+    const char *key = buffer_text(&text);
+    int64_t id = recall(&session->dictionary.by_key, key);
+    if (!id) {
+        struct digest digest = digest_bytes(key, text.length);
+        id =
+            db_find(session->db, "SELECT id FROM param_sets WHERE digest = ?1", DB_VALUES(DB_DIGEST(digest)));
+        if (!id && add)
+            id = add_params(session, params, key, digest);
+        remember(session, &session->dictionary.by_key, key, id);
+    }
+    buffer_release(&text);
+    return id;
+}
+
+int64_t dictionary_add_metric(struct session *session, const struct metric *metric, enum basis basis,
+                              int64_t rate_of)
+{
+    const char *unit = metric->unit ? metric->unit : "";
+    char key[KEY_BYTES + NUMBER_TEXT_BYTES] = {(char)('0' + basis * 2 + metric->derived)};
+    number_format(number_integer(rate_of), add_to_key(add_to_key(key + 1, metric->name), unit));
+    int64_t id = recall(&session->dictionary.by_key, key);
+    if (id)
+        return id;
+    struct value row[] = {DB_INTEGER(0),
+                          DB_TEXT(metric->name),
+                          DB_TEXT(unit),
+                          DB_TEXT(basis_name(basis)),
+                          DB_INTEGER(metric->derived),
+                          DB_INTEGER(rate_of),
+                          DB_TEXT(better_name(metric->better)),
+                          DB_INTEGER(0)};
+    id = db_find(session->db,
+                 "SELECT id FROM metrics WHERE name = ?1 AND unit = ?2 AND basis = ?3 AND derived = ?4 AND "
+                 "rate_of = ?5",
+                 (struct values){row + 1, 5});
+    if (!id) {
+        id = next_id(session, "metrics");
+        row[0] = DB_INTEGER(id);
+        db_insert(session->db, "metrics", (struct values){row, COUNT_OF(row)});
+    }
+    return remember(session, &session->dictionary.by_key, key, id);
+}
+
+bool dictionary_is_headline(const char *name)
+{
+    static const char *const names[] = {"runtime",    "energy_sys", "energy_cpu", "energy_mem",
+                                        "energy_gpu", "power_sys",  "power_cpu",  "power_mem",
+                                        "power_gpu",  "ipc",        "max_rss"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (name[0] == names[i][0] && strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static void keep_metric(struct dictionary *dictionary, int64_t id, const char *name, const char *unit)
+{
+    struct arena *memory = &dictionary->memory;
+    while (dictionary->metric_slots <= (size_t)id)
+        dictionary->metrics =
+            arena_grow(memory, dictionary->metrics, dictionary->metric_slots++, sizeof *dictionary->metrics);
+    if (dictionary->metrics[id])
+        return;
+    struct stored_metric *metric = dictionary->metrics[id] = arena_alloc(memory, 1, sizeof *metric);
+    metric->id = id;
+    metric->name = arena_text(memory, name);
+    metric->unit = *unit ? arena_text(memory, unit) : NULL;
+    metric->in_headline =
+        dictionary_is_headline(name) || text_equal(name, "PAPI_TOT_CYC") || text_equal(name, "PAPI_TOT_INS");
+}
+
+static struct stored_metric *known_metric(const struct dictionary *dictionary, int64_t id)
+{
+    return (uint64_t)id < dictionary->metric_slots ? dictionary->metrics[id] : NULL;
+}
+
+struct stored_metric *dictionary_metric(struct session *session, int64_t id)
+{
+    if (known_metric(&session->dictionary, id))
+        return known_metric(&session->dictionary, id);
+    /* A run's metrics mostly have neighbouring ids. */
+    struct rows *rows =
+        db_query(session->db, "SELECT id, name, unit FROM metrics WHERE id >= ?1 ORDER BY id LIMIT 64",
+                 DB_VALUES(DB_INTEGER(id)));
+    while (db_next(rows))
+        keep_metric(&session->dictionary, db_integer(rows, 0), db_text(rows, 1), db_text(rows, 2));
+    db_finish(rows);
+    return known_metric(&session->dictionary, id);
+}

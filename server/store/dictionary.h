@@ -1,0 +1,27 @@
+/* The ids by which rows refer to names. With `add`, an unknown name gets one; without, it gives 0. */
+#pragma once
+
+#include "server/store/session.h"
+
+struct named_table {
+    const char *noun;
+    const char *table;  /* apps or machines */
+    const char *column; /* app_id or machine_id */
+};
+
+extern const struct named_table app_table, machine_table;
+
+int64_t dictionary_named(struct session *session, const struct named_table *table, const char *name,
+                         bool add);
+/* `kind` is "params", "env" or "tags". */
+int64_t dictionary_name(struct session *session, const char *kind, const char *name, bool add);
+int64_t dictionary_params(struct session *session, const struct fields *params, bool add);
+int64_t dictionary_add_metric(struct session *session, const struct metric *metric, enum basis basis,
+                              int64_t rate_of);
+/* NULL if there is no such row. */
+struct stored_metric *dictionary_metric(struct session *session, int64_t id);
+
+/* The folded form of a name, until the transaction ends. */
+const char *dictionary_fold(struct session *session, const char *name);
+/* Whether listings show the metric without being asked. */
+bool dictionary_is_headline(const char *name);

@@ -1,0 +1,56 @@
+/* Pages of runs, and runs grouped by configuration. */
+#pragma once
+
+#include "server/store/store.h"
+
+struct listing {
+    struct filter filter;
+    const char *sort;    /* NULL for newest first */
+    const char *columns; /* NULL for none */
+    const char *cursor;  /* NULL for the first page */
+    struct texts also;   /* further metrics, by their exact names */
+    size_t limit;
+    bool deleted; /* the deleted runs instead, by falling id; only app and machine apply */
+};
+
+/* Zero-initialise it, and release it whatever the outcome. */
+struct page {
+    struct arena memory;
+    struct runs runs;     /* with the headline metrics and those in `metrics`, at least */
+    struct texts metrics; /* asked for, or sorted by */
+    struct texts env;     /* the same */
+    const char *next;     /* NULL on the last page */
+};
+
+int store_list(struct store *store, const struct listing *listing, struct page *page, struct error *error);
+void page_release(struct page *page);
+/* Puts the metrics that a listing shows of a run into `shown`, which needs room for all that the run has, and
+ * returns their number. */
+size_t page_shown_metrics(const struct page *page, const struct run *run, const struct metric **shown);
+
+/* Appends the next few whole runs, as reported, with ids above `*after_id`, and moves that on. None means the
+ * end. */
+int store_export(struct store *store, const struct filter *filter, int64_t *after_id, struct runs *runs,
+                 struct error *error);
+
+struct group {
+    const char *app;
+    const char *machine;
+    const char *params; /* a JSON object */
+    int64_t latest_us;
+    size_t run_count;
+    struct numbers values; /* of the runs that have the metric and did not fail, newest first */
+    int64_t *ids;          /* of the same runs */
+};
+
+/* Zero-initialise it, and release `memory` whatever the outcome. */
+struct groups {
+    struct arena memory;
+    const char *unit;
+    struct group *items; /* latest first */
+    size_t count;
+    bool truncated;
+};
+
+int store_group(struct store *store, const struct filter *filter, const char *metric, size_t limit,
+                struct groups *groups, struct error *error);

@@ -1,0 +1,38 @@
+/* What a name in a filter, a sort or a list of columns refers to. */
+#pragma once
+
+#include "server/store/session.h"
+
+enum reference_kind {
+    REFERENCE_NONE,
+    REFERENCE_APP,
+    REFERENCE_MACHINE,
+    REFERENCE_STARTED,
+    REFERENCE_STATUS,
+    REFERENCE_TAG,
+    REFERENCE_ID,
+    REFERENCE_UPLOADED, /* this and the next two yield to a param or metric of the same name */
+    REFERENCE_UID,
+    REFERENCE_NOTE,
+    REFERENCE_PARAM,
+    REFERENCE_ENV,
+    REFERENCE_METRIC,
+};
+
+struct reference {
+    enum reference_kind kind;
+    const char *name;
+    int64_t name_id; /* of a param or env entry; 0 if no run has it yet */
+
+    /* For a metric: the rows of run_values that may hold it, as lists for SQL's IN. */
+    const char *metric_ids;
+    const char *rate_ids; /* those that hold it as per_cycle; NULL for none */
+    bool has_plain_rows;
+    bool is_computed; /* derived or defined, in some runs at least */
+    const char *unit; /* the commonest; NULL for none */
+    const struct definition *definition;
+};
+
+/* An unknown name fails the session, with its column and a suggestion. */
+struct reference reference_resolve(struct session *session, const struct node *name);
+bool reference_exists(struct session *session, const struct node *name);

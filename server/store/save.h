@@ -1,0 +1,27 @@
+/* From runs to rows, and back out again. Runs given here are finished, with built-in derived metrics only. */
+#pragma once
+
+#include "server/store/session.h"
+
+/* What the archive knows of a run besides its document. */
+struct receipt {
+    int64_t id;
+    int64_t token_id;
+    int64_t machine_id;
+    bool deleted;
+    struct digest sent;
+    bool was_replaced;
+    struct digest replaced;
+};
+
+#define DB_REPLACED_DIGEST(receipt) \
+    DB_BLOB((receipt).was_replaced ? (receipt).replaced.bytes : NULL, sizeof(receipt).replaced.bytes)
+
+/* Both look among deleted runs too, and give an id of 0 if there is none. */
+struct receipt receipt_by_id(struct session *session, int64_t id);
+struct receipt receipt_by_uid(struct session *session, const char *uid);
+
+/* What a listing, a filter or a view can see of a run; `details` adds regions and the bulky parts. */
+void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details);
+/* Undoes save_run. */
+void save_remove_run(struct session *session, int64_t id, bool details);

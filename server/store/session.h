@@ -1,0 +1,85 @@
+/* What the store's own files share: a connection inside a transaction, with what it has learnt so far.
+ * Functions that take a session report failure through its db (see db.h). */
+#pragma once
+
+#include "server/query/expression.h"
+#include "server/store/db.h"
+#include "server/store/digest.h"
+#include "server/store/store.h"
+
+/* A row of the metrics table. */
+struct stored_metric {
+    int64_t id;
+    const char *name;
+    const char *unit; /* NULL for none */
+    bool in_headline; /* a listing shows it, or derives something that it shows from it */
+    int64_t new_runs; /* not yet added to its tally */
+};
+
+/* Rows that never change once committed, so that they stay true whatever other daemons do. */
+struct dictionary {
+    struct arena memory;
+    struct lookup by_key;
+    struct stored_metric **metrics; /* by id; NULL where not read yet */
+    size_t metric_slots;
+};
+
+struct definition {
+    const char *name;
+    const char *unit;
+    enum better better;
+    struct node *formula; /* every name in it has a scope */
+};
+
+struct alias {
+    const char *pattern; /* folded */
+    const char *machine;
+};
+
+struct tally {
+    int64_t app_id, machine_id, params_id; /* params_id is 0 for a cell */
+    int64_t new_runs;
+};
+
+/* What holds for one transaction only. */
+struct transaction {
+    struct arena memory;
+    struct lookup ids;
+    bool has_definitions, has_aliases;
+    struct definition *definitions;
+    size_t definition_count;
+    struct alias *aliases;
+    size_t alias_count;
+    struct lookup tallies_by_key;
+    struct tally *tallies;
+    size_t tally_count;
+    int64_t *counted_metrics;
+    size_t counted_metric_count;
+};
+
+struct session {
+    struct db *db;
+    struct dictionary dictionary;
+    struct transaction now;
+    struct session *next_idle;
+};
+
+struct session *session_open(const char *location, enum db_mode mode, struct error *error);
+void session_close(struct session *session);
+void session_begin(struct session *session, bool writing);
+int session_end(struct session *session, struct error *error);
+
+/* Lends a session from the pool, inside a reading transaction; NULL if none is to be had. */
+struct session *store_begin_read(struct store *store, struct error *error);
+int store_end_read(struct store *store, struct session *session, struct error *error);
+
+/* Returns once the job's changes are on disk. Jobs that wait together are committed together. If another job
+ * of the group fails, this one is run again, so it must not rely on what an earlier attempt left in
+ * `context`. */
+typedef void write_job(struct session *session, void *context);
+int store_write(struct store *store, write_job *job, void *context, struct error *error);
+
+/* The digest of this daemon's own admin token. */
+struct digest *store_admin_digest(struct store *store);
+
+#define DB_DIGEST(digest) DB_BLOB((digest).bytes, sizeof(digest).bytes)

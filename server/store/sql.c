@@ -1,0 +1,36 @@
+#include "server/store/sql.h"
+
+/* Defined metrics are written out where they are used, so a short filter can make a long statement. */
+enum { MAX_SQL_BYTES = 256 << 10, MAX_VALUES = 30000 };
+
+void sql_add(struct sql *sql, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&sql->text, format, arguments);
+    va_end(arguments);
+    if (sql->text.length > MAX_SQL_BYTES || sql->value_count > MAX_VALUES)
+        db_fail(sql->session->db, ERROR_USAGE,
+                "with its defined metrics written out, this passes the limit on a filter's size");
+}
+
+void sql_bind(struct sql *sql, struct value value)
+{
+    sql->values = arena_grow(&sql->session->now.memory, sql->values, sql->value_count, sizeof value);
+    sql->values[sql->value_count++] = value;
+    sql_add(sql, "?%zu", sql->value_count);
+}
+
+void sql_bind_number(struct sql *sql, struct number number)
+{
+    /* PostgreSQL uses an index of integers only for a value that is typed as one. */
+    sql_bind(sql, number.kind == NUMBER_INTEGER ? DB_INTEGER(number.integer) : DB_NUMBER(number));
+}
+
+struct rows *sql_query(struct sql *sql)
+{
+    struct rows *rows =
+        db_query(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});
+    buffer_release(&sql->text);
+    return rows;
+}

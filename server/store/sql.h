@@ -1,0 +1,21 @@
+/* Builds a statement. Only fixed text and ids from the database go into it; all that a user wrote is bound.
+ */
+#pragma once
+
+#include "server/store/session.h"
+
+/* Start with {.session = session}. */
+struct sql {
+    struct session *session;
+    struct buffer text;
+    struct value *values;
+    size_t value_count;
+    int definition_depth;
+};
+
+void sql_add(struct sql *sql, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Each adds a placeholder. Text must last until the transaction ends. */
+void sql_bind(struct sql *sql, struct value value);
+void sql_bind_number(struct sql *sql, struct number number);
+/* Runs the statement, and releases its text. */
+struct rows *sql_query(struct sql *sql);
