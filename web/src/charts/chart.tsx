@@ -101,6 +101,25 @@ export function tip<T>(
   return Plot.tip(data, pointer({ fontSize: 12, lineWidth: 36, stroke: "var(--line-strong)", ...options }));
 }
 
+/** Plot blanks some labels of a logarithmic axis even where the ticks are given, unless they come as `text`. */
+function withLogAxes(options: Plot.PlotOptions): Plot.PlotOptions {
+  const axes = (["x", "y"] as const).map((along) => {
+    const { type, ticks, tickFormat, tickSize, tickPadding, label, labelAnchor, labelArrow } = options[along] ?? {};
+    if (type !== "log" || typeof tickFormat !== "function") return null;
+    const text = (tick: number) => tickFormat(tick, 0);
+    return (along === "x" ? Plot.axisX : Plot.axisY)({
+      ticks,
+      text,
+      tickSize,
+      tickPadding,
+      label,
+      labelAnchor,
+      labelArrow,
+    });
+  });
+  return { ...options, marks: [axes, options.marks] };
+}
+
 interface ChartProps {
   /** Stands in for the picture. */
   label: string;
@@ -114,7 +133,14 @@ export function Chart({ label, draw, legend }: ChartProps): JSX.Element {
   const [holder, width] = useWidth();
   useLayoutEffect(() => {
     if (!width) return;
-    const plot = Plot.plot({ width, height: 280, marginLeft: 54, marginBottom: 42, marginTop: 28, ...draw(width) });
+    const plot = Plot.plot({
+      width,
+      height: 280,
+      marginLeft: 54,
+      marginBottom: 42,
+      marginTop: 28,
+      ...withLogAxes(draw(width)),
+    });
     // The Content-Security-Policy forbids Plot's own <style>; charts.css stands in for it.
     plot.querySelectorAll("style").forEach((style) => style.remove());
     plot.setAttribute("aria-hidden", "true");

@@ -2,6 +2,8 @@
 import type { Reading } from "../lib/locations";
 
 const TARGET_HEIGHT = 460;
+/** Blocks one under another are the easiest to compare, so a few stay that way. */
+const ONE_COLUMN_HEIGHT = 300;
 const CELL_SIZES = [30, 24, 20, 16, 13, 11, 9, 7, 6, 5, 4, 3, 2, 1];
 /** Lower blocks have no room for a name beside them. */
 const MIN_LABEL_HEIGHT = 11;
@@ -41,7 +43,8 @@ function gridFor(blocks: number, longest: number, width: number, size: number, n
   const gap = Math.ceil(size / 6);
   const [blockWidth, blockHeight] = [labelWidth + columns * size + 3 * gap, rows * size + gap];
   if (named && blockHeight < MIN_LABEL_HEIGHT) return gridFor(blocks, longest, width, size, false);
-  const blocksAcross = Math.max(1, Math.floor((width + 3 * gap) / blockWidth));
+  const fitAcross = Math.max(1, Math.floor((width + 3 * gap) / blockWidth));
+  const blocksAcross = blocks * blockHeight <= ONE_COLUMN_HEIGHT ? 1 : fitAcross;
   return {
     size,
     columns,

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useCallback } from "preact/hooks";
 import type { Series } from "../api/types";
 import { extent } from "../lib/collections";
-import { formatNumber, formatQuantity, withUnit } from "../lib/format";
+import { formatNumber, formatQuantity } from "../lib/format";
 import { thin, timeUnit } from "../lib/series";
 import { Chart, type LegendEntry, tip, xAxis, yAxis } from "./chart";
 
@@ -22,6 +22,7 @@ export interface Trace {
 }
 
 interface TraceChartProps {
+  /** With its unit. */
   name: string;
   traces: Trace[];
   legend?: LegendEntry[];
@@ -41,7 +42,7 @@ export function TraceChart({ name, traces, legend }: TraceChartProps): JSX.Eleme
       const opacity = Math.max(0.15, Math.min(0.6, 3 / Math.sqrt(traces.length + 20)));
       return {
         x: xAxis(`${timeName} since the start`),
-        y: yAxis(withUnit(name, unit), { zero: true, nice: true }),
+        y: yAxis(name, { zero: true, nice: true }),
         marks: [
           lines.map(({ points, colour, dash, faint }) => [
             Plot.line(points, {

@@ -58,11 +58,14 @@ export function Tile({ label, value, unit, detail }: TileProps): JSX.Element {
   );
 }
 
-/** The sentence that a page opens with. */
+/** The account that a page opens with; its first sentence stands out. */
 export function Finding({ text, children }: { text: string; children?: ComponentChildren }): JSX.Element {
+  const [, first, rest] = /^(.*?\.) ([A-Z].*)$/s.exec(text) ?? [];
   return (
-    <section class="card finding" aria-label="Summary">
-      <p class="summary">{text}</p>
+    <section class="card" aria-label="Summary">
+      <p class="summary">
+        {first ?? text} {rest && <span>{rest}</span>}
+      </p>
       {children}
     </section>
   );

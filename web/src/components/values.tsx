@@ -18,10 +18,11 @@ export function Quantity({ value, unit }: { value: Num | null | undefined; unit?
   );
 }
 
-export function Params({ params }: { params: Fields | undefined }): JSX.Element {
+export function Params({ params, first }: { params: Fields | undefined; first?: Set<string> }): JSX.Element {
+  const entries = Object.entries(params ?? {}).sort(([a], [b]) => Number(!!first?.has(b)) - Number(!!first?.has(a)));
   return (
     <span class="params" title={formatParams(params)}>
-      {Object.entries(params ?? {}).map(([name, value]) => (
+      {entries.map(([name, value]) => (
         <span key={name}>
           <span class="muted">{name}</span> {formatField(value)}{" "}
         </span>

@@ -41,7 +41,8 @@ export function quantityParts(value: Num | null | undefined, unit?: string | nul
   if (value == null) return [ABSENT, ""];
   if (typeof value === "number" && value !== 0) {
     const size = Math.abs(value);
-    const small = unit === "s" && size < 0.1 && SMALL_TIMES.find(([scale]) => size >= scale || scale === 1e-9);
+    const small =
+      unit === "s" && size < 0.1 && SMALL_TIMES.find(([scale]) => size >= scale / (scale === 1e-9 ? 100 : 1));
     if (small) return [formatNumber(Number((value / small[0]).toPrecision(12))), small[1]];
     const power = unit === "B" ? Math.min(Math.floor(Math.log2(size) / 10), SIZES.length - 1) : 0;
     if (power > 0) return [formatNumber(value / 1024 ** power), SIZES[power] ?? ""];

@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useCallback, useMemo } from "preact/hooks";
 import type { Comparison, Judged, Verdict } from "../../api/analysis-types";
-import { Chart, tip, xAxis } from "../../charts/chart";
+import { ACCENT, Chart, tip, xAxis } from "../../charts/chart";
 import { Tabs } from "../../components/controls";
 import { Card } from "../../components/layout";
 import { VERDICTS, verdictWord } from "../../components/values";
@@ -80,13 +80,14 @@ function describe({ name, unit, a, b, ratio, ci, verdict, reason }: Row): string
 
 function plotRatios(rows: Row[], threshold: number, width: number): Plot.PlotOptions {
   const narrow = width < 560;
+  const judged = rows.some(({ noise }) => noise !== "none");
   const [, longest] = extent(rows.map(({ name }) => name.length));
   const letters = Math.min(longest, Math.floor((width * 0.32) / CHARACTER_PIXELS));
-  const [marginLeft, marginRight] = [letters * CHARACTER_PIXELS + 20, narrow ? 76 : 150];
+  const [marginLeft, marginRight] = [letters * CHARACTER_PIXELS + 20, narrow || !judged ? 80 : 150];
   const domain = domainOf(rows, threshold);
   const clamp = (ratio: number) => Math.min(Math.max(ratio, domain[0]), domain[1]);
   const y = (_: Row, index: number) => index;
-  const colour = ({ verdict }: Row) => `var(--${verdict})`;
+  const colour = ({ verdict }: Row) => (judged ? `var(--${verdict})` : ACCENT);
   const figure = ({ ratio, verdict, reason, noise }: Row) =>
     noise === "none"
       ? formatChange(ratio)

@@ -4,16 +4,7 @@ import { Card, Facts } from "../../components/layout";
 import { type Column, Name, Table, ifAny } from "../../components/table";
 import { Quantity, VerdictBadge } from "../../components/values";
 import { groupBy } from "../../lib/collections";
-import {
-  GROUPS,
-  GROUP_TITLES,
-  formatBasis,
-  formatField,
-  formatInterval,
-  formatP,
-  formatRatio,
-  plural,
-} from "../../lib/format";
+import { GROUPS, GROUP_TITLES, formatField, formatInterval, formatP, formatRatio, plural } from "../../lib/format";
 
 const DIFFERENCES_SHOWN = 10;
 
@@ -50,7 +41,7 @@ export function judgedColumns<Row>(
 
 function metricColumns(rows: ComparedMetric[]): Column<ComparedMetric>[] {
   const detail = ({ description, basis }: ComparedMetric) =>
-    [description, description?.includes(formatBasis(basis)) ? "" : formatBasis(basis)].filter(Boolean).join(" · ");
+    [description, basis?.replace("_", " ")].filter(Boolean).join(" · ");
   return [
     { label: "Metric", kind: "name", cell: (row) => <Name text={row.name} detail={detail(row)} /> },
     ...judgedColumns(

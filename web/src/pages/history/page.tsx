@@ -148,11 +148,7 @@ function HistoryView({ history, params }: { history: History; params: Params }):
       {drawn.map((series) => (
         <SeriesCard key={series.points[0]?.id} series={series} history={history} inOrder={params.axis === "order"} />
       ))}
-      <p class="muted">
-        {single > 0 && `Not drawn: ${plural(single, "configuration")} with a single run. `}
-        {history.truncated &&
-          "These are the configurations run most recently. Narrow the filter, or show more of them, to see others."}
-      </p>
+      {single > 0 && <p class="muted">Not drawn: {plural(single, "configuration")} with a single run.</p>}
     </>
   );
 }
@@ -167,7 +163,12 @@ export function HistoryPage({ params }: { params: Params }): JSX.Element {
       <FilterBar params={params} error={answer.error} resets={{ metric: null, region: null }}>
         <MetricControls params={params} metric={answer.data?.metric} />
         <ThresholdSelect value={params.threshold} />
-        <ParamSelect label="Configurations" name="limit" value={params.limit ?? "20"} choices={["20", "50", "100"]} />
+        <ParamSelect
+          label="Configurations"
+          name="limit"
+          value={params.limit}
+          choices={[["", "Default"], "20", "100", "500"]}
+        />
         <Tabs
           label="Horizontal axis"
           name="axis"

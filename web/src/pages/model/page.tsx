@@ -3,13 +3,13 @@ import type { Model, ModelForm, WhatIf } from "../../api/analysis-types";
 import { useApi } from "../../api/use-api";
 import { ParamInput, ParamSelect } from "../../components/controls";
 import { ChooseApp, FilterBar } from "../../components/filter-bar";
-import { Card, Finding, PageHeading, Tile } from "../../components/layout";
+import { Card, Finding, PageHeading } from "../../components/layout";
 import { useNewestRun } from "../../components/metric-controls";
 import { Loaded, Warnings } from "../../components/states";
 import { type Column, Table } from "../../components/table";
 import { Quantity, RunLink, ShareBar } from "../../components/values";
 import { unique } from "../../lib/collections";
-import { ABSENT, formatChange, formatNumber, formatPercent, formatQuantity, plural } from "../../lib/format";
+import { ABSENT, formatChange, formatNumber, formatPercent, plural } from "../../lib/format";
 import { type Params, filterOf, hasFilter, pick, relink, withQuery } from "../../lib/router";
 import { useGlossary } from "../run/metrics";
 import { FitChart, FrequencyChart } from "./charts";
@@ -108,6 +108,13 @@ function Ranking({ form, cutCounter }: { form: ModelForm; cutCounter: string | u
   );
 }
 
+const EFFECT_COLUMNS: Column<WhatIf["effects"][number]>[] = [
+  { label: "Metric", kind: "name", cell: ({ metric }) => metric },
+  { label: "Before", kind: "number", cell: ({ before, unit }) => <Quantity value={before} unit={unit} /> },
+  { label: "After", kind: "number", cell: ({ after, unit }) => <Quantity value={after} unit={unit} /> },
+  { label: "Change", kind: "number", cell: ({ ratio }) => <strong>{formatChange(ratio)}</strong> },
+];
+
 function WhatIfCard({ whatIf, counters, params }: { whatIf: WhatIf; counters: string[]; params: Params }): JSX.Element {
   const { counter, cut, cuts, effects, extrapolated, caveat } = whatIf;
   const along = cuts.filter((each) => each.counter !== counter);
@@ -128,16 +135,7 @@ function WhatIfCard({ whatIf, counters, params }: { whatIf: WhatIf; counters: st
         />
         <ParamInput label="Starting from run" name="run" value={params.run} placeholder="the mean" />
       </div>
-      <dl class="tiles">
-        {effects.map(({ metric, unit, before, after, ratio }) => (
-          <Tile
-            key={metric}
-            label={metric}
-            value={formatChange(ratio)}
-            detail={`${formatQuantity(before, unit)} → ${formatQuantity(after, unit)}`}
-          />
-        ))}
-      </dl>
+      <Table label="Effects" columns={EFFECT_COLUMNS} rows={effects} />
       <Warnings
         warnings={[
           caveat,

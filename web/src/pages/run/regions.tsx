@@ -21,7 +21,11 @@ const MAX_COLUMNS = 7;
 
 type Node = TreeNode<Region>;
 
-const metricOf = (node: Node, name: string) => own(node.item?.metrics, name);
+/** All the time of a region with nothing inside it is its own. */
+function metricOf({ item, children }: Node, name: string): Metric | undefined {
+  return own(item?.metrics, name) ?? (name === "time_self" && !children.length ? item?.metrics?.time : undefined);
+}
+
 const sourceOf = ({ source }: Region) => source ?? "";
 const regionLink = (node: Node) => relink({ region: node.parent ? node.index : null });
 

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { isNum } from "../../api/json";
 import type { Facet, Facets, FieldValue } from "../../api/types";
 import { toggled } from "../../lib/collections";
 import { formatField, formatNumber } from "../../lib/format";
@@ -29,10 +30,11 @@ function FacetList({ facet, params }: { facet: Facet; params: Params }): JSX.Ele
   const [all, setAll] = useState(false);
   const { name, kind, values, more } = facet;
   const shown = all || values.length <= VALUES_SHOWN + 1 ? values : values.slice(0, VALUES_SHOWN);
+  const numeric = values.every(({ value }) => isNum(value));
   return (
     <div role="group" aria-label={`Filter by ${name}`}>
       <h3 class="clip">{(kind === "field" && TITLES[name]) || name}</h3>
-      {shown.map(({ value, runs }) => {
+      {(numeric ? [...shown].sort((a, b) => Number(a.value) - Number(b.value)) : shown).map(({ value, runs }) => {
         const { href, active } = choice(facet, value, params);
         return (
           <a key={href} class="line" href={href} aria-current={active} title={formatField(value)}>

@@ -10,8 +10,10 @@ import { formatDay, formatNumber, formatParams, formatPercent, plural } from "..
 import { type Params, filterOf, link, relink, withQuery } from "../../lib/router";
 import { configurationFilter } from "../../lib/where";
 import { PickBox, pickedSides } from "./picking";
+import { varyingParams } from "./run-table";
 
-function columnsFor({ metric, unit }: Groups, picked: string[]): Column<RunGroup>[] {
+function columnsFor({ metric, unit, groups }: Groups, picked: string[]): Column<RunGroup>[] {
+  const varying = varyingParams(groups);
   const figure = (label: string, key: "median" | "min" | "max"): Column<RunGroup> => ({
     label,
     kind: "number",
@@ -27,7 +29,11 @@ function columnsFor({ metric, unit }: Groups, picked: string[]): Column<RunGroup
     },
     { label: "Application", cell: ({ app }) => <span class="clip">{app}</span> },
     { label: "Machine", cell: ({ machine }) => <span class="clip">{machine}</span> },
-    { label: "Parameters", kind: "name", cell: ({ params }) => <ParamList params={params} /> },
+    {
+      label: "Parameters",
+      kind: "name",
+      cell: ({ app, params }) => <ParamList params={params} first={varying.get(app)} />,
+    },
     {
       label: "Runs",
       kind: "number",

@@ -1,16 +1,17 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { isNum, own } from "../../api/json";
-import type { ListedRun } from "../../api/types";
+import type { Configuration, ListedRun } from "../../api/types";
 import { type Column, Table, ifAny } from "../../components/table";
 import { Params as ParamList, Quantity, RunLink, Started } from "../../components/values";
-import { byFrequency, unique } from "../../lib/collections";
+import { byFrequency, groupBy, unique } from "../../lib/collections";
 import { formatBasis, formatField } from "../../lib/format";
 import { type Params, link, relink } from "../../lib/router";
 import { splitNames } from "../../lib/where";
 import { PickBox, pickedSides } from "./picking";
 
-const MAX_DEFAULT_METRICS = 4;
-const HEADLINE_ORDER = ["runtime", "energy_sys", "power_sys", "ipc"];
+const MAX_DEFAULT_METRICS = 3;
+const HEADLINE_ORDER = ["runtime", "energy_sys", "ipc", "power_sys"];
 const SORT_FIELDS = ["id", "app", "machine", "started"];
 const DEFAULT_SORT = "-started";
 
@@ -24,6 +25,17 @@ export function shownColumns(runs: ListedRun[], params: Params): string[] {
   const sorted = params.sort?.replace(/^-/, "");
   const names = params.columns ? splitNames(params.columns) : defaults;
   return unique([...names, ...(sorted && !SORT_FIELDS.includes(sorted) ? [sorted] : [])]);
+}
+
+/** For each application, the params that tell its runs apart: where a cell is cut short, they must show. */
+export function varyingParams(runs: Configuration[]): Map<string, Set<string>> {
+  const varying = (group: Configuration[]) =>
+    group.flatMap(({ params }) =>
+      Object.keys(params ?? {}).filter(
+        (name) => formatField(own(params, name)) !== formatField(own(group[0]?.params, name)),
+      ),
+    );
+  return new Map([...groupBy(runs, ({ app }) => app)].map(([app, group]) => [app, new Set(varying(group))]));
 }
 
 function sorter(name: string, sort: string): Column<ListedRun>["sort"] {
@@ -72,6 +84,7 @@ interface RunTableProps {
 
 export function RunTable({ runs, params, sortable, onNearEnd }: RunTableProps): JSX.Element {
   const picked = pickedSides(params);
+  const varying = useMemo(() => varyingParams(runs), [runs]);
   const sortBy = (name: string) => (sortable ? sorter(name, params.sort ?? DEFAULT_SORT) : undefined);
   const columns: Column<ListedRun>[] = [
     {
@@ -99,7 +112,11 @@ export function RunTable({ runs, params, sortable, onNearEnd }: RunTableProps): 
       ),
     },
     { label: "Started (UTC)", sort: sortBy("started"), cell: (run) => <Started run={run} /> },
-    { label: "Parameters", kind: "name", cell: (run) => <ParamList params={run.params} /> },
+    {
+      label: "Parameters",
+      kind: "name",
+      cell: (run) => <ParamList params={run.params} first={varying.get(run.app)} />,
+    },
     ...shownColumns(runs, params).map((name): Column<ListedRun> => ({
       label: name,
       kind: "number",

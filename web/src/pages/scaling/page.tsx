@@ -101,7 +101,7 @@ function Figures({ scaling: { by, unit, mode }, series }: SeriesProps): JSX.Elem
 
 function pointColumns({ scaling: { by, metric, unit }, series: { points } }: SeriesProps): Column<ScalingPoint>[] {
   return [
-    { label: by.join(", "), kind: "name", cell: ({ x }) => [x].flat().map(formatNumber).join(", ") },
+    { label: by.join(", "), cell: ({ x }) => [x].flat().map(formatNumber).join(", ") },
     { label: metric, kind: "number", cell: ({ value }) => <Quantity value={value} unit={unit} /> },
     ...ifAny(points, ({ fitted }) => fitted !== null, {
       label: "By the law",

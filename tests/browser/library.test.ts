@@ -1,0 +1,110 @@
+// The front end's pure functions, which need no browser.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { parseJson } from "../../web/src/api/json";
+import { layOutHeat } from "../../web/src/charts/heat-layout";
+import { complete } from "../../web/src/lib/completion";
+import { csvText } from "../../web/src/lib/download";
+import { formatChange, formatNumber, formatQuantity, formatTick } from "../../web/src/lib/format";
+import { blocksOf, readingsOf } from "../../web/src/lib/locations";
+import { thin } from "../../web/src/lib/series";
+import { buildTree } from "../../web/src/lib/tree";
+import { clausesOf, joinNames, splitNames } from "../../web/src/lib/where";
+
+test("the lock file names no registry", () => {
+  assert.doesNotMatch(readFileSync("package-lock.json", "utf8"), /"resolved"/);
+});
+
+test("long integers stay exact, and what only looks like one is left alone", () => {
+  const parsed = parseJson(
+    '[9007199254740993,-9223372036854775807,0.12345678901234567,"a\\":9007199254740993,",1e300]',
+  ) as unknown[];
+  assert.deepEqual(parsed.slice(0, 2).map(String), ["9007199254740993", "-9223372036854775807"]);
+  assert.deepEqual(parsed.slice(2), [Number("0.12345678901234567"), 'a":9007199254740993,', 1e300]);
+});
+
+test("numbers are rounded for reading", () => {
+  assert.deepEqual([15.599846, 27273.62, 0.33912, -1234567, 6.53e-10, 0].map(formatNumber), [
+    "15.60",
+    "27,273.6",
+    "0.339",
+    "-1,234,567",
+    "6.53e-10",
+    "0",
+  ]);
+  assert.deepEqual(
+    [formatQuantity(2.5e-5, "s"), formatQuantity(1536, "B"), formatQuantity(null, "s")],
+    ["25 µs", "1.500 KiB", "–"],
+  );
+  assert.deepEqual([1.052, 0.6, 15.544, 1 / 30.23, 1].map(formatChange), ["+5.2%", "−40.0%", "15.54×", "÷30.23", "0%"]);
+  assert.deepEqual([0.30000000000000004, 2e9, 1e6, 4e-5].map(formatTick), ["0.3", "2G", "1M", "40µ"]);
+});
+
+test("a filter is cut only at its own ands", () => {
+  assert.deepEqual(clausesOf('a = "x and y" and (b = 1 or c = 2) AND band = 3'), [
+    'a = "x and y"',
+    "(b = 1 or c = 2)",
+    "band = 3",
+  ]);
+  assert.deepEqual(clausesOf("a = 1 and b = 2 or c = 3"), ["(a = 1 and b = 2 or c = 3)"]);
+  assert.deepEqual(splitNames(joinNames(["runtime", "a,b", "DP [MFLOP/s]"])), ["runtime", "a,b", "DP [MFLOP/s]"]);
+});
+
+test("completion offers what fits the place", () => {
+  const names = ["runtime", "`page-faults`"].map((text) => ({ text, hint: "" }));
+  const offered = (text: string) =>
+    complete(text, { names, values: new Map([["app", ["my app"]]]) }).suggestions.map((each) => each.text);
+  assert.deepEqual(offered("runtime < 2 and pag"), ["`page-faults`"]);
+  assert.deepEqual(offered('app = "my a'), ['"my app"']);
+  assert.deepEqual(offered('app = "my app" '), ["and", "or"]);
+  assert.deepEqual(offered("runtime < 2"), []);
+});
+
+test("CSV text is safe in a spreadsheet, and numbers stay numbers", () => {
+  assert.equal(csvText([["=1+1", -2, 'a,"b"', null]]), '\'=1+1,-2,"a,""b""",\r\n');
+});
+
+test("thinning keeps a lone spike and a long gap", () => {
+  const t = Array.from({ length: 10_000 }, (_, index) => index);
+  const samples = thin(
+    { name: "p", t, v: t.map((time) => (time === 4321 ? 900 : time > 7000 && time < 8000 ? null : 100)) },
+    50,
+  );
+  assert.ok(samples.length <= 100);
+  assert.ok(samples.some((sample) => sample.t === 4321 && sample.v === 900));
+  assert.ok(samples.some(({ v }) => Number.isNaN(v)));
+});
+
+test("a tree fills in missing ancestors, which hold their children", () => {
+  const items = [
+    { path: ["a", "b"], size: 2 },
+    { path: ["a", "c"], size: 3 },
+    { path: ["d"], size: 1 },
+  ];
+  const { root } = buildTree(items, ({ size }) => size);
+  assert.deepEqual([root.size, ...root.children.map(({ name, size }) => `${name} ${size}`)], [6, "a 5", "d 1"]);
+});
+
+test("every location of any layout gets its own square within the width", () => {
+  for (const [nodes, each] of [
+    [1, 10_000],
+    [10_000, 1],
+    [157, 64],
+    [2, 97],
+    [1, 2],
+  ] as const) {
+    const locations = Array.from({ length: nodes * each }, (_, rank) => ({
+      node: `n${Math.floor(rank / each)}`,
+      rank,
+    }));
+    for (const width of [330, 1270]) {
+      const { cells, size, height } = layOutHeat(blocksOf(readingsOf({ metric: "m", locations, values: [] })), width);
+      assert.equal(new Set(cells.map(({ x, y }) => `${x} ${y}`)).size, locations.length);
+      assert.ok(
+        size >= 2 && cells.every(({ x, y }) => x + size <= width && y + size <= height),
+        `${nodes} x ${each} in ${width}`,
+      );
+    }
+  }
+});
