@@ -1,6 +1,10 @@
 FUZZ_TARGETS = tests/fuzz/targets.c tests/fuzz/targets.h
 FUZZ_DEFINES = $(AM_CPPFLAGS)
 LINK_FUZZ = libimport.a $(LINK_COMMON) $(CLIENT_LIBS)
+if SERVER
+FUZZ_TARGETS += tests/fuzz/filter.c server/query/formula.c server/query/lexer.c server/query/parse.c
+FUZZ_DEFINES += -DFUZZ_FILTER
+endif
 
 # Built only by scripts/fuzz, with Clang.
 EXTRA_PROGRAMS += fuzzer

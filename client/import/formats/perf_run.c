@@ -63,7 +63,9 @@ static void set_spread(const struct perf_block *block, struct run *run, struct m
     struct summary *summary = metric_summary(run, metric);
     summary->n = block->repeats;
     summary->mean = metric->value;
-    summary->stddev = number_real(standard_error * sqrt(number_value(block->repeats)));
+    /* "+- 0.00%" is rounded, and no proof that the runs were alike. */
+    if (standard_error > 0)
+        summary->stddev = number_real(standard_error * sqrt(number_value(block->repeats)));
 }
 
 /* The clocks had no unit in old versions, where they were milliseconds, and have none in the latest, where
