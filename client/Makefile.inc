@@ -130,6 +130,8 @@ EXTRA_DIST += \
 	tests/cli/test_cli_help.py \
 	tests/cli/test_cli_record.py \
 	tests/cli/test_cli_transport.py \
+	tests/cli/test_cli_upload.py \
+	tests/cli/test_cli_views.py \
 	tests/fixtures/record/node/etc/os-release \
 	tests/fixtures/record/node/proc/cpuinfo \
 	tests/fixtures/record/node/proc/sys/kernel/hostname \

@@ -112,7 +112,7 @@ static int run_changes(const struct arguments *arguments, struct error *error)
 const struct command changes_command = {
     .name = "changes",
     .summary = "list the archive's recent change points",
-    .flags = (const struct flag[]){{"limit", "N", "how many to list (default: 10)"}, ALL_FLAG, {NULL}},
+    .flags = (const struct flag[]){{"limit", "N", "how many to list (default: 10)"}, {NULL}},
     .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_changes,
 };

@@ -85,6 +85,19 @@ static int run_describe(const struct arguments *arguments, struct error *error)
                         json_pack("{s:o}", "description", json_typed(arguments->operands[1])), error);
 }
 
+/* By its exact name, else by one that differs only in letter case; NULL if there is none. */
+static const json_t *find_machine(const json_t *machines, const char *name)
+{
+    const json_t *found = NULL;
+    for (size_t i = 0; i < json_array_size(machines); i++) {
+        const json_t *machine = json_array_get(machines, i);
+        if (text_equal(member_text(machine, "name"), name) ||
+            (!found && strcasecmp(member_word(machine, "name"), name) == 0))
+            found = machine;
+    }
+    return found;
+}
+
 /* The API replaces the whole list, so the present one is read first. */
 static int change_aliases(struct connection *connection, const struct arguments *arguments,
                           struct error *error)
@@ -93,28 +106,21 @@ static int change_aliases(struct connection *connection, const struct arguments 
     json_t *answer = ask(connection, &request, arguments, error);
     if (!answer)
         return -1;
-    const json_t *machines = json_object_get(answer, "machines");
+    const json_t *machine = find_machine(json_object_get(answer, "machines"), arguments->operands[0]);
     json_t *aliases = json_array();
-    struct buffer wanted = {0};
-    text_add_folded(&wanted, arguments->operands[0]);
-    for (size_t i = 0; i < json_array_size(machines); i++) {
-        struct buffer name = {0};
-        text_add_folded(&name, member_word(json_array_get(machines, i), "name"));
-        if (text_equal(buffer_text(&name), buffer_text(&wanted)))
-            json_array_extend(aliases, json_object_get(json_array_get(machines, i), "aliases"));
-        buffer_release(&name);
-    }
-    buffer_release(&wanted);
+    json_array_extend(aliases, json_object_get(machine, "aliases"));
+    request = catalogue_request(arguments, "PATCH",
+                                machine ? member_word(machine, "name") : arguments->operands[0]);
     json_decref(answer);
     bool adding = text_equal(arguments->command->name, "machine alias");
     for (size_t i = 1; i < arguments->operand_count; i++) {
         if (!list_set_member(aliases, arguments->operands[i], adding) && !adding) {
             json_decref(aliases);
+            request_release(&request);
             return error_set(error, ERROR_NOT_FOUND, "%s has no alias %s; `perfvault machine` lists them",
                              arguments->operands[0], arguments->operands[i]);
         }
     }
-    request = catalogue_request(arguments, "PATCH", arguments->operands[0]);
     request_set_json(&request, json_pack("{s:o}", "aliases", aliases));
     return ask_and_show(connection, &request, view_catalogue, arguments, error);
 }

@@ -8,6 +8,7 @@
 #include "client/output/report.h"
 #include "client/spool.h"
 #include "common/run_json.h"
+#include "common/text.h"
 #include "common/timestamp.h"
 
 enum { MAX_PREVIEW_ROWS = 200 };
@@ -35,12 +36,20 @@ static void keep_for_later(struct upload *upload, const char *text, size_t lengt
     free(path);
 }
 
+/* Documents are sent unread, so it is the daemon that misses a name. */
+static const char *remedy_for(const char *reason)
+{
+    return text_starts_with(reason, "app: is missing")       ? ", with --app NAME"
+           : text_starts_with(reason, "machine: is missing") ? ", with --machine NAME"
+                                                             : "";
+}
+
 static void on_receipt(void *context, const struct receipt *receipt)
 {
     struct upload *upload = context;
     tally_add(&upload->tally, receipt);
     if (receipt->outcome == OUTCOME_REFUSED)
-        report_error("%s: %s", receipt->where, receipt->reason);
+        report_error("%s: %s%s", receipt->where, receipt->reason, remedy_for(receipt->reason));
     else if (receipt->outcome == OUTCOME_DIFFERS)
         report_error("%s: this is run %.0f, which is stored with other content; --replace overwrites it",
                      receipt->where, member_number(receipt->answer, "id"));

@@ -55,6 +55,7 @@ struct cell {
  * arena. A column without any text is left out. */
 struct table {
     struct page *page;
+    bool titled; /* the first header is the table's heading */
     struct column *columns;
     size_t column_count;
     struct cell *cells;

@@ -8,6 +8,7 @@ enum { COMFORTABLE_WIDTH = 20, TIGHT_WIDTH = 8, COLUMN_GAP = 2 };
 struct layout {
     bool shown;
     size_t width;
+    size_t widest;   /* text */
     size_t fraction; /* of a number column: the widest part after the whole digits */
 };
 
@@ -70,8 +71,10 @@ static struct layout measure_column(const struct table *table, size_t position)
         size_t fraction = column->kind == COLUMN_NUMBER ? fraction_width(text) : 0;
         layout.shown |= *text != '\0';
         layout.fraction = larger(layout.fraction, fraction);
+        layout.widest = larger(layout.widest, width_of(text));
         whole = larger(whole, width_of(text) - fraction);
     }
+    layout.widest = larger(layout.widest, width_of(column->header));
     layout.width = larger(whole + layout.fraction, width_of(column->header));
     return layout;
 }
@@ -105,6 +108,11 @@ static void fit_columns(const struct table *table, struct layout *layouts)
     size_t room = table->page->width;
     if (width_within(table, layouts, UNLIMITED_WIDTH) <= room)
         return;
+    /* Where counts and rates share a column, lining up their points costs more than it gives. */
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (layouts[i].width > layouts[i].widest + COLUMN_GAP + 1)
+            layouts[i] = (struct layout){layouts[i].shown, .width = layouts[i].widest};
+    }
     for (size_t i = table->column_count; i-- > 0 && width_within(table, layouts, COMFORTABLE_WIDTH) > room;) {
         if (!table->columns[i].optional)
             continue;
@@ -142,7 +150,7 @@ static void write_cell(struct page *page, enum column_kind kind, const struct la
     size_t spare = layout->width - terminal_text_width(text, length) - strlen(mark);
     size_t after = spare;
     if (kind == COLUMN_NUMBER)
-        after = header || length == 0 ? 0 : layout->fraction - fraction_width(text);
+        after = header || length == 0 || layout->fraction == 0 ? 0 : layout->fraction - fraction_width(text);
     add_spaces(page, spare - after);
     page_add_styled(page, cell->style, text, length);
     buffer_add(&page->out, mark);
@@ -183,7 +191,8 @@ void table_finish(struct table *table)
     struct cell *headers = arena_alloc(&page->arena, table->column_count, sizeof *headers);
     for (size_t i = 0; i < table->column_count; i++) {
         layouts[i] = measure_column(table, i);
-        headers[i] = (struct cell){table->columns[i].header, STYLE_QUIET};
+        headers[i] =
+            (struct cell){table->columns[i].header, i == 0 && table->titled ? STYLE_HEADING : STYLE_QUIET};
     }
     page_begin_block(page);
     fit_columns(table, layouts);

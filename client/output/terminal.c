@@ -105,7 +105,7 @@ size_t terminal_fit_words(const char *text, size_t width)
     size_t length = terminal_fit(text, width);
     if (text[length] == '\0')
         return length;
-    for (size_t at = length; at > 0; at--) {
+    for (size_t at = length; at > strspn(text, " "); at--) {
         if (text[at] == ' ')
             return at;
     }

@@ -145,23 +145,23 @@ static void view_compared_metrics(struct page *page, const json_t *answer, const
     size_t count = json_array_size(metrics);
     bool whole = view_row_limit(arguments, count, SHORT_LIST) == count;
     size_t shown = 0;
-    struct table table = judged_table(page, "", "A", "B");
     for (size_t g = 0; g < COUNT_OF(groups); g++) {
-        size_t shown_before = shown;
+        /* A table for each group, so that wide counts do not crowd out the intervals of the times. */
+        const char *title = view_group_title(groups[g]);
+        struct table table = judged_table(page, title, "A", "B");
+        table.titled = true;
         size_t undecided = 0;
         for (size_t i = 0; i < count; i++) {
             const json_t *metric = json_array_get(metrics, i);
-            const char *title = view_group_title(groups[g]);
             if (!text_equal(view_group_title(member_text(metric, "group")), title) ||
                 (!whole && !is_change(metric) && ++undecided > USUAL_UNDECIDED))
                 continue;
-            if (shown++ == shown_before)
-                table_add_section(&table, title);
-            table_add(&table, page_format(page, "  %s", member_word(metric, "name")));
+            shown++;
+            table_add(&table, member_text(metric, "name"));
             add_judged(&table, metric, member_text(metric, "unit"));
         }
+        table_finish(&table);
     }
-    table_finish(&table);
     view_left_out(page, count - shown, "metric");
     view_legend(page, metrics, json_object_get(answer, "threshold"));
 }
@@ -212,14 +212,15 @@ static void view_unpaired(struct page *page, const json_t *unpaired, const struc
     for (size_t r = 0; r < COUNT_OF(reasons); r++) {
         struct buffer names = {0};
         size_t count = 0;
-        size_t limit = view_row_limit(arguments, json_array_size(unpaired), USUAL_UNPAIRED_NAMES);
+        size_t limit = view_row_limit(arguments, json_array_size(unpaired),
+                                      text_equal(reasons[r][0], "unnamed") ? 0 : USUAL_UNPAIRED_NAMES);
         for (size_t i = 0; i < json_array_size(unpaired); i++) {
             const json_t *metric = json_array_get(unpaired, i);
             if (text_equal(member_text(metric, "reason"), reasons[r][0]) && count++ < limit)
                 buffer_printf(&names, "%s%s", names.length ? ", " : "", member_word(metric, "name"));
         }
         if (count > limit)
-            buffer_printf(&names, " and %zu more", count - limit);
+            buffer_printf(&names, limit ? " and %zu more" : "%zu values", count - limit);
         if (count > 0)
             page_bullet(page, page_format(page, "%s: %s", reasons[r][1], buffer_text(&names)));
         buffer_release(&names);

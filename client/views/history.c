@@ -35,11 +35,17 @@ static void view_segments(struct page *page, const json_t *series, struct scale 
     table_finish(&table);
 }
 
+static void view_compare_command(struct page *page, const json_t *change)
+{
+    const json_t *sides = json_object_get(change, "compare");
+    page_command(
+        page, page_format(page, "perfvault compare %s %s", member_word(sides, "a"), member_word(sides, "b")));
+}
+
 /* What else changed there, and the command that looks closer. */
 static void view_change(struct page *page, const json_t *change, const struct arguments *arguments)
 {
     const json_t *env = json_object_get(change, "env");
-    const json_t *compare = json_object_get(change, "compare");
     size_t limit = view_row_limit(arguments, json_array_size(env), USUAL_ENV_CHANGES);
     struct buffer text = {0};
     buffer_printf(&text, "At run %.0f", member_number(change, "id"));
@@ -56,8 +62,7 @@ static void view_change(struct page *page, const json_t *change, const struct ar
         buffer_printf(&text, "; and %zu more", json_array_size(env) - limit);
     buffer_add_char(&text, '.');
     page_bullet(page, buffer_text(&text));
-    page_command(page, page_format(page, "perfvault compare %s %s", member_word(compare, "a"),
-                                   member_word(compare, "b")));
+    view_compare_command(page, change);
     buffer_release(&text);
 }
 
@@ -122,12 +127,13 @@ void view_history(struct page *page, json_t *answer, const struct arguments *arg
 
 void view_changes(struct page *page, json_t *answer, const struct arguments *arguments)
 {
+    (void)arguments;
     const json_t *changes = json_object_get(answer, "changes");
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
         page_heading(page, member_word(change, "label"));
         page_paragraph(page, STYLE_PLAIN, member_text(change, "summary"));
-        view_change(page, change, arguments);
+        view_compare_command(page, change);
     }
     if (json_array_size(changes) == 0)
         page_paragraph(page, STYLE_PLAIN, "No recent changes were found.");

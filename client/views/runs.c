@@ -5,7 +5,7 @@
 #include "client/views/views.h"
 #include "common/text.h"
 
-enum { MAX_LISTED_COLUMNS = 64, MAX_HEADLINES = 5, MAX_IDS_SHOWN = 5 };
+enum { MAX_LISTED_COLUMNS = 64, MAX_HEADLINES = 5, MAX_IDS_SHOWN = 5, WIDTH_FOR_TIMES = 110 };
 
 struct listed {
     const char *holder; /* "metrics", "params" or "env" */
@@ -134,7 +134,10 @@ static void add_run_row(struct table *table, const struct listing *listing, cons
     }
     table_add(table, figure_field(page, json_object_get(run, "id")));
     table_add_styled(table, text_equal(member_text(run, "status"), "failed") ? "failed" : NULL, STYLE_BAD);
-    table_add_styled(table, started ? started : "no date", started ? STYLE_PLAIN : STYLE_QUIET);
+    table_add_styled(table,
+                     started ? page_format(page, "%.*s", page->width < WIDTH_FOR_TIMES ? 10 : 16, started)
+                             : "no date",
+                     started ? STYLE_PLAIN : STYLE_QUIET);
     table_add(table, member_text(run, "app"));
     table_add(table, member_text(run, "machine"));
     table_add(table, figure_fields(page, params));
@@ -171,8 +174,12 @@ void view_runs(struct page *page, json_t *answer, const struct arguments *argume
         add_headlines(&listing);
 
     const struct column leading[] = {
-        {"id", COLUMN_NUMBER}, {"status", COLUMN_TEXT}, {"started (UTC)", COLUMN_TEXT, .optional = chosen},
-        {"app", COLUMN_CUT},   {"machine", COLUMN_CUT}, {"params", COLUMN_CUT, .optional = chosen},
+        {"id", COLUMN_NUMBER},
+        {"status", COLUMN_TEXT},
+        {page->width < WIDTH_FOR_TIMES ? "started" : "started (UTC)", COLUMN_TEXT, .optional = chosen},
+        {"app", COLUMN_CUT},
+        {"machine", COLUMN_CUT},
+        {"params", COLUMN_CUT, .optional = chosen},
     };
     struct table table = {.page = page};
     table_columns(&table, leading, COUNT_OF(leading));

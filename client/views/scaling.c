@@ -14,10 +14,10 @@ static const char *spell_size(struct page *page, const json_t *x)
 static void view_points(struct page *page, const json_t *answer, const json_t *points)
 {
     double largest = 0;
-    bool has_energy = false;
+    bool any_on_front = false;
     for (size_t i = 0; i < json_array_size(points); i++) {
         largest = fmax(largest, fabs(member_number(json_array_get(points, i), "value")));
-        has_energy |= !isnan(member_number(json_array_get(points, i), "energy"));
+        any_on_front |= member_true(json_array_get(points, i), "pareto");
     }
     struct scale scale = figure_compact_scale(member_text(answer, "unit"), largest);
     const char *by = figure_joined(page, json_object_get(answer, "by"), ", ");
@@ -47,7 +47,7 @@ static void view_points(struct page *page, const json_t *answer, const json_t *p
         table_add(&table, figure_scaled(page, json_object_get(point, "fitted"), scale));
     }
     table_finish(&table);
-    if (has_energy)
+    if (any_on_front)
         page_footnote(page,
                       "* on the Pareto front: no other configuration takes both less time and less energy.");
 }
@@ -86,7 +86,7 @@ static void view_losing_regions(struct page *page, const json_t *series, const s
         {"speed-up", COLUMN_NUMBER},
         {"efficiency", COLUMN_NUMBER},
         {"share of loss", COLUMN_NUMBER},
-        {"law", COLUMN_TEXT, .optional = true},
+        {"law", COLUMN_WRAP, .optional = true},
     };
     const json_t *regions = json_object_get(series, "regions");
     size_t limit = view_row_limit(arguments, json_array_size(regions), USUAL_REGIONS);

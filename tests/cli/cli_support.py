@@ -14,9 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from harness import BUILD, clean_environment
 
-ROOT = Path(__file__).resolve().parents[2]
-PERFVAULT = Path(os.environ.get("PERFVAULT_BUILD", ROOT / "build")).resolve() / "perfvault"
+PERFVAULT = BUILD / "perfvault"
 
 
 def document(app="solver", machine="romeo", runtime=1.0, **fields):
@@ -32,10 +32,8 @@ class User:
 
     def __init__(self, home, **variables):
         self.home = Path(home)
-        self.home.mkdir(exist_ok=True)
         self.spool = self.home / ".local/state/perfvault/spool"
-        inherited = {name: value for name, value in os.environ.items() if name == "PATH" or "SAN_" in name}
-        self.variables = {**inherited, "HOME": str(home), **variables}
+        self.variables = {**clean_environment(self.home), **variables}
 
     def start(self, *words, env=None, **options):
         variables = {
@@ -49,6 +47,7 @@ class User:
     def run(self, *words, status=0, input=None, **options):
         with self.start(*words, **options) as process:
             out, err = process.communicate(input, timeout=60)
+        assert "Sanitizer" not in err and "runtime error:" not in err, err
         assert process.returncode == status, f"{out}\n{err}"
         return subprocess.CompletedProcess(words, status, out, err)
 
@@ -121,8 +120,8 @@ def acknowledge(request):
 class Stub(ThreadingHTTPServer):
     """Answers each request with answer(request), a status, headers and JSON; and keeps the requests."""
 
-    def __init__(self, answer=acknowledge, tls=None):
-        super().__init__(("127.0.0.1", 0), StubHandler)
+    def __init__(self, answer=acknowledge, tls=None, port=0):
+        super().__init__(("127.0.0.1", port), StubHandler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.answer, self.requests = answer, []

@@ -6,7 +6,8 @@ import shutil
 import subprocess
 
 import pytest
-from cli_support import ROOT, document, lines
+from cli_support import document, lines
+from harness import ROOT
 
 pytest_plugins = ["cli_support"]
 

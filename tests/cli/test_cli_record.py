@@ -8,7 +8,8 @@ import subprocess
 import sys
 
 import pytest
-from cli_support import PERFVAULT, ROOT, DeadPort
+from cli_support import PERFVAULT, DeadPort
+from harness import ROOT
 
 pytest_plugins = ["cli_support"]
 
