@@ -37,3 +37,15 @@ libcommon_a_SOURCES = \
 	common/units.c \
 	common/vocabulary.c \
 	common/vocabulary.h
+
+if CMOCKA
+check_PROGRAMS += test_common
+test_common_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+test_common_SOURCES = $(TEST_SUPPORT) \
+	tests/unit/common/main.c \
+	tests/unit/common/suites.h \
+	tests/unit/common/test_derived.c \
+	tests/unit/common/test_documents.c \
+	tests/unit/common/test_numbers.c \
+	tests/unit/common/test_texts.c
+endif

@@ -247,7 +247,12 @@ static int read_metric(struct run *run, void *target, const char *name, json_t *
     struct metric *metric = run_metric(run, metrics, name);
     if (read_object(run, metric, value, read_metric_member, error) < 0)
         return -1;
-    if (!json_object_get(value, "value") && !metric->samples.count && !metric->summary && !metric->across &&
+    const struct summary *summary = metric->summary;
+    bool has_centre = summary && (number_present(summary->median) || number_present(summary->mean) ||
+                                  summary->quantile_count);
+    bool has_extent =
+        metric->across && (number_present(metric->across->mean) || number_present(metric->across->max));
+    if (!json_object_get(value, "value") && !metric->samples.count && !has_centre && !has_extent &&
         !metric->per_location.count)
         return error_set(error, ERROR_INVALID,
                          ".value: is missing; leave out a metric that was not measured");

@@ -1,6 +1,7 @@
 # In the order in which they are applied. A released migration is never edited.
 MIGRATIONS = schema/001_runs.sql schema/002_views.sql
 EXTRA_DIST += $(MIGRATIONS) schema/embed
+EXTRA_DIST += server/perfvaultd.8 server/perfvaultd.service.in
 
 if SERVER
 bin_PROGRAMS += perfvaultd
@@ -110,5 +111,22 @@ libserver_a_SOURCES = \
 	server/store/writes.h
 if POSTGRESQL
 libserver_a_SOURCES += server/store/db_postgresql.c
+endif
+
+man_MANS += server/perfvaultd.8
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = perfvaultd.service
+CLEANFILES += perfvaultd.service
+perfvaultd.service: server/perfvaultd.service.in Makefile
+	$(AM_V_GEN)$(SED) 's|@bindir[@]|$(bindir)|' $(srcdir)/server/perfvaultd.service.in > $@
+
+if CMOCKA
+check_PROGRAMS += test_server
+test_server_LDADD = $(LINK_SERVER) $(CMOCKA_LIBS)
+test_server_SOURCES = $(TEST_SUPPORT) \
+	tests/unit/server/main.c \
+	tests/unit/server/suites.h \
+	tests/unit/server/test_packing.c \
+	tests/unit/server/test_plans.c
 endif
 endif

@@ -1,9 +1,16 @@
 #include "server/store/db.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "common/text.h"
 #include "config.h"
+
+struct number db_settle_number(struct number number)
+{
+    bool is_whole = number.kind == NUMBER_REAL && fabs(number.real) >= 0x1p53 && fabs(number.real) < 0x1p63;
+    return is_whole ? number_integer((int64_t)number.real) : number;
+}
 
 bool db_is_postgresql(const char *location)
 {

@@ -20,9 +20,13 @@ struct value {
 
 #define DB_INTEGER(whole) ((struct value){VALUE_INTEGER, number_integer((int64_t)(whole))})
 #define DB_OPTIONAL_INTEGER(number) ((struct value){VALUE_INTEGER, number})
-#define DB_NUMBER(number) ((struct value){VALUE_NUMBER, number})
+#define DB_NUMBER(number) ((struct value){VALUE_NUMBER, db_settle_number(number)})
 #define DB_TEXT(text) ((struct value){VALUE_TEXT, .bytes = (text)})
 #define DB_BLOB(data, size) ((struct value){VALUE_BLOB, .bytes = (data), .length = (size)})
+
+/* A large real that is whole becomes that integer, as SQLite would store it, so that PostgreSQL holds the
+ * same. */
+struct number db_settle_number(struct number number);
 
 struct values {
     const struct value *items;

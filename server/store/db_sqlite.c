@@ -44,11 +44,19 @@ struct sqlite_db {
 static void fail(struct sqlite_db *self)
 {
     int code = sqlite3_errcode(self->handle) & 0xFF, cause = sqlite3_system_errno(self->handle);
-    bool is_out_of_room = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    if (code == SQLITE_FULL || ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && is_out_of_room))
+    int detail = sqlite3_extended_errcode(self->handle);
+    /* Only ENOSPC becomes SQLITE_FULL. A quota, which is the usual limit on a cluster, is just a failed
+     * write. */
+    bool cannot_write =
+        detail == SQLITE_IOERR_WRITE || detail == SQLITE_IOERR_FSYNC || detail == SQLITE_IOERR_SHMSIZE;
+    if (code == SQLITE_FULL || (code == SQLITE_CANTOPEN && cause == ENOSPC))
         db_fail(
             &self->db, ERROR_NO_SPACE,
             "the disk that holds the archive is full, so nothing was stored; free some space and try again");
+    else if (cannot_write)
+        db_fail(&self->db, ERROR_NO_SPACE,
+                "the archive cannot be written, as its disk is full, over quota or failing; free some space "
+                "and try again");
     else if (code == SQLITE_INTERRUPT)
         db_fail(&self->db, ERROR_UNAVAILABLE,
                 "the query passed the time limit of %g s; narrow it by app, machine or date",

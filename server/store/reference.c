@@ -131,6 +131,10 @@ static void fail_unknown(struct session *session, const struct node *node)
     while (db_next(rows))
         offer(session, &advice, db_integer(rows, 1) ? SCOPE_ENV : SCOPE_ANY, db_text(rows, 0));
     db_finish(rows);
+    size_t term_count;
+    const struct term *terms = vocabulary_terms(&term_count);
+    for (size_t i = 0; i < term_count && !advice.written.length; i++)
+        offer(session, &advice, SCOPE_ANY, terms[i].name);
     expression_add_name(&name, node->scope, node->text);
     struct error *error = &session->db->error;
     if (db_ok(session->db) && vocabulary_is_unnamed(node->text))

@@ -34,6 +34,8 @@ static void add_tally(struct transaction *now, struct tally change)
 
 void tally_run(struct session *session, int64_t app_id, int64_t machine_id, int64_t params_id, int change)
 {
+    if (!db_ok(session->db))
+        return;
     add_tally(&session->now, (struct tally){app_id, machine_id, 0, change});
     add_tally(&session->now, (struct tally){app_id, machine_id, params_id, change});
 }
@@ -42,7 +44,7 @@ void tally_metric(struct session *session, int64_t metric_id, int change)
 {
     struct transaction *now = &session->now;
     struct stored_metric *metric = dictionary_metric(session, metric_id);
-    if (!metric)
+    if (!metric || !db_ok(session->db))
         return;
     if (!metric->new_runs) {
         now->counted_metrics =
@@ -82,6 +84,8 @@ static void flush_metrics(struct session *session)
 void tally_flush(struct session *session)
 {
     struct transaction *now = &session->now;
+    if (!db_ok(session->db))
+        return;
     flush_metrics(session);
     for (size_t i = 0; i < now->tally_count; i++) {
         const struct tally *tally = &now->tallies[i];

@@ -1,5 +1,6 @@
 /* The counts of runs for each metric, configuration, and cell (an app on a machine). Changes are gathered,
- * and written once for each transaction. */
+ * and written once for each transaction. Like writes, they are dropped after an error: the transaction may go
+ * on without the job that failed. */
 #pragma once
 
 #include "server/store/session.h"

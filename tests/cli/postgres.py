@@ -56,9 +56,10 @@ class Postgres:
         return self.run("psql", "-XAtc", statement, url)
 
     def new_database(self):
+        """Returns the URL of an empty schema, which is far quicker to make and remove than a database."""
         name = f"archive{next(self.numbers)}"
-        self.sql(self.url("postgres"), f"CREATE DATABASE {name}")
-        return self.url(name)
+        self.sql(self.url("postgres"), f"CREATE SCHEMA {name}")
+        return self.url(f"postgres?options=-csearch_path%3D{name}")
 
     def remove(self):
         if (self.directory / "data/postmaster.pid").exists():

@@ -1,0 +1,8 @@
+#include <sodium.h>
+
+#include "tests/unit/server/suites.h"
+
+int main(void)
+{
+    return sodium_init() < 0 || test_packing() + test_plans() != 0;
+}

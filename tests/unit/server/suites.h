@@ -1,0 +1,6 @@
+#pragma once
+
+#include "tests/unit/support.h"
+
+int test_packing(void);
+int test_plans(void);

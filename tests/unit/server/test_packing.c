@@ -1,0 +1,81 @@
+#include <math.h>
+#include <sodium.h>
+
+#include "server/store/bytes.h"
+#include "server/store/pack.h"
+#include "tests/unit/server/suites.h"
+
+static struct number random_number(uint64_t *seed, int style, int bits)
+{
+    int64_t whole = (int64_t)test_random(seed) >> (63 - bits);
+    switch (style == 4 ? (int)(test_random(seed) % 4) : style) {
+    case 0:
+        return number_integer(whole);
+    case 1:
+        return number_real((double)whole / 1000);
+    case 2:
+        return number_real(ldexp(test_uniform(seed), bits * 16 - 500));
+    default:
+        return number_integer(7);
+    }
+}
+
+static void arrays_of_every_kind_come_back_exactly(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    for (int round = 0; round < 3000; round++) {
+        struct arena arena = {0};
+        struct numbers sent = {0}, received = {0};
+        struct buffer packed = {0};
+        double absent = round % 3 ? 0 : test_uniform(&seed) * 1.2;
+        for (uint64_t left = test_random(&seed) % 150; left; left--)
+            numbers_append(&sent, &arena,
+                           test_uniform(&seed) < absent ? NO_NUMBER
+                                                        : random_number(&seed, round % 5, round % 64));
+        bytes_put_numbers(&packed, &sent);
+        struct bytes in = {(unsigned char *)packed.data, (unsigned char *)packed.data + packed.length};
+        bytes_get_numbers(&in, &received, &arena);
+        assert_true(!in.damaged && in.at == in.end);
+        assert_int_equal(received.count, sent.count);
+        for (size_t i = 0; i < sent.count; i++)
+            assert_true(number_equal(numbers_get(&received, i), numbers_get(&sent, i)));
+        buffer_release(&packed);
+        arena_release(&arena);
+    }
+}
+
+static struct metric_label label_as_runtime(int64_t id, void *context)
+{
+    (void)context;
+    return (struct metric_label){id == 5 ? "runtime" : NULL, "s", true};
+}
+
+/* These bytes are in users' archives: they must always read as this run, and any change in them must be
+ * noticed. */
+static void a_stored_head_keeps_its_meaning(void **state)
+{
+    (void)state;
+    static const char hex[] = "010001066e6f6465730001033136000102740001050403f225000000ca05ecac";
+    unsigned char head[sizeof hex / 2];
+    unsigned parts;
+    assert_int_equal(sodium_hex2bin(head, sizeof head, hex, sizeof hex - 1, NULL, NULL, NULL), 0);
+    struct run *run = run_create();
+    assert_true(unpack_head(run, head, sizeof head, label_as_runtime, NULL, &parts));
+    assert_near(test_value(&run->metrics, "runtime"), 242.5, 0);
+    assert_string_equal(fields_find(&run->params, "nodes")->text, "16");
+    assert_string_equal(run->tags.items[0], "t");
+    for (size_t i = 0; i < sizeof head; i++) {
+        head[i] ^= 1;
+        assert_false(unpack_head(run, head, sizeof head, label_as_runtime, NULL, &parts));
+        head[i] ^= 1;
+    }
+    run_destroy(run);
+}
+
+int test_packing(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(arrays_of_every_kind_come_back_exactly),
+                                       cmocka_unit_test(a_stored_head_keeps_its_meaning)};
+    return cmocka_run_group_tests_name("packing", tests, NULL, NULL);
+}

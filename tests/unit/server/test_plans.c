@@ -1,0 +1,186 @@
+/* Watches the statements that the hot requests really run, and holds SQLite's plans for them: no large table
+ * may be scanned, and listings must come in order from an index. A lost index so fails here, without any
+ * timing. */
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "server/store/catalog.h"
+#include "server/store/listing.h"
+#include "server/store/writes.h"
+#include "tests/unit/server/suites.h"
+
+static struct arena memory;
+static struct texts statements;
+static char directory[] = "/tmp/perfvault-plans-XXXXXX";
+static const char *path;
+static struct store *store;
+static struct error error;
+
+static int note_statement(unsigned event, void *context, void *statement, void *sql)
+{
+    (void)event, (void)context, (void)statement;
+    statements.items = arena_grow(&memory, statements.items, statements.count, sizeof *statements.items);
+    statements.items[statements.count++] = arena_text(&memory, sql);
+    return 0;
+}
+
+static int watch_connection(sqlite3 *handle, char **message, const void *api)
+{
+    (void)message, (void)api;
+    return sqlite3_trace_v2(handle, SQLITE_TRACE_STMT, note_statement, NULL);
+}
+
+static void upload(int number)
+{
+    const struct upload *at_fault;
+    struct upload upload = {test_run(
+        arena_format(&memory, "{'app':'a','machine':'m','env':{'e':1},'metrics':{'runtime':%d}}", number))};
+    assert_int_equal(store_upload(store, &(struct caller){ROLE_ADMIN}, &upload, 1, false, &at_fault, &error),
+                     0);
+    run_destroy(upload.run);
+}
+
+static int open_archive(void **state)
+{
+    (void)state;
+    assert_non_null(mkdtemp(directory));
+    path = arena_format(&memory, "%s/archive.db", directory);
+    sqlite3_auto_extension((void (*)(void))watch_connection);
+    store = store_open(&(struct store_options){path, .write_queue_limit = 1}, &error);
+    assert_non_null(store);
+    for (int number = 1; number <= 4; number++)
+        upload(number);
+    statements.count = 0;
+    return 0;
+}
+
+static int remove_archive(void **state)
+{
+    (void)state;
+    store_close(store);
+    sqlite3_reset_auto_extension();
+    int status = unlink(path) | unlink(arena_format(&memory, "%s.lock", path)) | rmdir(directory);
+    arena_release(&memory);
+    return status;
+}
+
+/* The plans of all that has run since the last call, a step to a line. */
+static const char *take_plans(void)
+{
+    struct buffer plans = {0};
+    struct texts seen = statements;
+    sqlite3 *handle;
+    statements = (struct texts){0};
+    assert_int_equal(sqlite3_open(path, &handle), SQLITE_OK);
+    for (size_t i = 0; i < seen.count; i++) {
+        sqlite3_stmt *plan;
+        if (!strstr(seen.items[i], "SELECT") && !strstr(seen.items[i], "WHERE"))
+            continue;
+        const char *sql = arena_format(&memory, "EXPLAIN QUERY PLAN %s", seen.items[i]);
+        assert_int_equal(sqlite3_prepare_v2(handle, sql, -1, &plan, NULL), SQLITE_OK);
+        while (sqlite3_step(plan) == SQLITE_ROW)
+            buffer_printf(&plans, "%s\n", (const char *)sqlite3_column_text(plan, 3));
+        sqlite3_finalize(plan);
+    }
+    sqlite3_close(handle);
+    statements.count = 0;
+    const char *text = arena_text(&memory, buffer_text(&plans));
+    buffer_release(&plans);
+    return text;
+}
+
+static void assert_plans(const char *wanted, bool may_sort)
+{
+    static const char *const unwanted[] = {"SCAN r\n", "SCAN v\n",    "SCAN e\n",
+                                           "SCAN run", "SCAN region", "AUTOMATIC"};
+    const char *plans = take_plans();
+    assert_contains(plans, wanted);
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        if (strstr(plans, unwanted[i]))
+            fail_msg("%s in:\n%s", unwanted[i], plans);
+    const char *step = strstr(plans, wanted), *next = step ? strchr(step, '\n') : NULL;
+    if (!may_sort && next && text_starts_with(next + 1, "USE TEMP B-TREE"))
+        fail_msg("a sort in:\n%s", plans);
+}
+
+static void pages_come_in_order_from_an_index(void **state)
+{
+    (void)state;
+    static const struct {
+        struct filter filter;
+        const char *first, *later;
+    } cases[] = {
+        {{0}, "INDEX runs_by_time", "INDEX runs_by_time (sort_time<?)"},
+        {{"a"}, "runs_by_app (app_id=?)", "runs_by_app (app_id=? AND sort_time<?)"},
+        {{NULL, "m"}, "runs_by_machine (machine_id=?)", "runs_by_machine (machine_id=? AND sort_time<?)"},
+        {{"a", "m"},
+         "runs_by_cell (app_id=? AND machine_id=?)",
+         "runs_by_cell (app_id=? AND machine_id=? AND sort_time<?)"},
+        {{.where = "app = 'a'"}, "runs_by_app (app_id=?)", "runs_by_app (app_id=? AND sort_time<?)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct page first = {0}, later = {0};
+        assert_int_equal(store_list(store, &(struct listing){cases[i].filter, .limit = 2}, &first, &error),
+                         0);
+        assert_plans(cases[i].first, false);
+        assert_int_equal(store_list(store,
+                                    &(struct listing){cases[i].filter, .cursor = first.next, .limit = 2},
+                                    &later, &error),
+                         0);
+        assert_plans(cases[i].later, false);
+        page_release(&first);
+        page_release(&later);
+    }
+}
+
+static void the_top_by_a_metric_reads_only_that_metric(void **state)
+{
+    (void)state;
+    struct page page = {0};
+    assert_int_equal(store_list(store, &(struct listing){.sort = "-runtime", .limit = 2}, &page, &error), 0);
+    assert_plans("SEARCH v USING PRIMARY KEY (metric_id=?)", true);
+    page_release(&page);
+}
+
+static void a_run_and_its_history_are_found_by_key(void **state)
+{
+    (void)state;
+    struct run *run;
+    struct runs earlier = {0};
+    assert_int_equal(store_load(store, 3, LOAD_WHOLE, &run, &error), 0);
+    assert_plans("SEARCH e USING PRIMARY KEY (run_id=?)", true);
+    struct selection history = {.configuration = run, .before = run, .skip_failed = true, .limit = 20};
+    assert_int_equal(store_select(store, &history, &earlier, &error), 0);
+    assert_plans("runs_by_configuration (app_id=? AND machine_id=? AND params_id=? AND sort_time<?)", false);
+    runs_release(&earlier);
+    run_destroy(run);
+}
+
+static void lists_read_tallies_and_writes_scan_nothing(void **state)
+{
+    (void)state;
+    json_t *entries = json_array();
+    assert_int_equal(catalog_apps(store, entries, &error) | catalog_machines(store, entries, &error) |
+                         catalog_metrics(store, entries, &error),
+                     0);
+    assert_plans("SCAN c", true);
+    json_decref(entries);
+    upload(5);
+    assert_plans("(uid=?)", true);
+    assert_int_equal(store_delete(store, &(struct caller){ROLE_ADMIN}, 5, &error), 0);
+    assert_plans("PRIMARY KEY (metric_id=? AND run_id=?)", true);
+}
+
+int test_plans(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pages_come_in_order_from_an_index),
+        cmocka_unit_test(the_top_by_a_metric_reads_only_that_metric),
+        cmocka_unit_test(a_run_and_its_history_are_found_by_key),
+        cmocka_unit_test(lists_read_tallies_and_writes_scan_nothing),
+    };
+    return cmocka_run_group_tests_name("query plans", tests, open_archive, remove_archive);
+}
