@@ -17,7 +17,7 @@ static int report_failure(const struct error *error, const struct command *comma
     if (error->kind != ERROR_USAGE)
         return STATUS_FAILED;
     if (error->column == 0)
-        report_note("See perfvault%s%s --help.", command ? " " : "", command ? command->name : "");
+        report_note("see `perfvault%s%s --help`", command ? " " : "", command ? command->name : "");
     return STATUS_USAGE;
 }
 

@@ -170,7 +170,7 @@ static void view_new_token(struct page *page, json_t *answer, const struct argum
 {
     (void)arguments;
     if (isatty(STDOUT_FILENO))
-        report_note("Keep this token now; it cannot be shown again.");
+        report_note("keep this token now; it cannot be shown again");
     buffer_printf(&page->out, "%s\n", page_escape(page, member_word(answer, "token")));
 }
 

@@ -150,7 +150,6 @@ static int record_and_deliver(struct record_plan *plan, const struct import_opti
 {
     struct error error = {0};
     plan->unmeasured = plan->job->is_rank && plan->job->rank > 0 && !argument_given(arguments, "every-rank");
-    report_sign_notes();
     child_hold_signals();
     struct recording recording = record_measure(plan);
     /* Short of processes or descriptors, the command still has to run. */

@@ -51,7 +51,8 @@ static void on_receipt(void *context, const struct receipt *receipt)
     if (receipt->outcome == OUTCOME_REFUSED)
         report_error("%s: %s%s", receipt->where, receipt->reason, remedy_for(receipt->reason));
     else if (receipt->outcome == OUTCOME_DIFFERS)
-        report_error("%s: this is run %.0f, which is stored with other content; --replace overwrites it",
+        report_error("%s: this is run %.0f, which is stored with other content; --replace overwrites it, "
+                     "with any edits and whatever was merged or attached",
                      receipt->where, member_number(receipt->answer, "id"));
     else if (receipt->outcome == OUTCOME_UNDELIVERED && upload->spool)
         keep_for_later(upload, receipt->text, receipt->length);

@@ -15,7 +15,6 @@ enum { PROGRESS_DELAY_US = 400000, PROGRESS_INTERVAL_US = 100000 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_shown;
 static int64_t next_progress_us;
-static bool signs_notes;
 
 static void clear_progress(void)
 {
@@ -37,8 +36,7 @@ static void report(const char *label, enum style style, const char *format, va_l
 {
     struct buffer line = {0};
     bool colour = *label && terminal_has_colour(STDERR_FILENO);
-    buffer_printf(&line, "%s%s%s%s", *label || signs_notes ? "perfvault: " : "",
-                  colour ? terminal_style_code(style) : "", label,
+    buffer_printf(&line, "perfvault: %s%s%s", colour ? terminal_style_code(style) : "", label,
                   colour ? terminal_style_code(STYLE_PLAIN) : "");
     add_message(&line, format, arguments);
     buffer_add_char(&line, '\n');
@@ -123,11 +121,6 @@ void report_progress_end(void)
     pthread_mutex_lock(&lock);
     clear_progress();
     pthread_mutex_unlock(&lock);
-}
-
-void report_sign_notes(void)
-{
-    signs_notes = true;
 }
 
 const char *plural(size_t count)

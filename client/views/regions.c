@@ -260,6 +260,8 @@ void view_region_tree(struct page *page, json_t *run, const struct arguments *ar
     view_left_out(page, tree.count - rows, "region");
     if (wanted && !text_equal(tree.metrics[0], wanted))
         page_footnote(page, page_format(page, "No region has a metric named %s.", wanted));
+    if (first && json_object_get(metric_of(first->region, "time"), "across"))
+        page_footnote(page, "time is the slowest location's, and time_self the mean over locations.");
     page_footnote(page, "--region NAME shows every metric of a region.");
 }
 

@@ -19,6 +19,7 @@ struct listing {
     const json_t *runs;
     struct listed columns[MAX_LISTED_COLUMNS];
     size_t count;
+    bool has_other;
 };
 
 static json_t *listed_value(const json_t *run, const char *holder, const char *name)
@@ -74,20 +75,21 @@ static void add_named(struct page *page, struct listing *listing, const char *na
     }
 }
 
+static const char *first_metric(const json_t *run)
+{
+    return json_object_iter_key(json_object_iter(json_object_get(run, "metrics")));
+}
+
 static void add_headlines(struct listing *listing)
 {
     static const char *const usual[] = {"runtime",   "energy_sys", "energy_cpu", "energy_gpu", "ipc",
                                         "power_sys", "power_cpu",  "power_gpu",  "max_rss"};
     for (size_t i = 0; i < COUNT_OF(usual) && listing->count < MAX_HEADLINES; i++)
         add_listed(listing, "metrics", usual[i], false);
-    /* A run that has none of those gets a column for its first metric. */
-    for (size_t i = 0; i < json_array_size(listing->runs) && listing->count < MAX_HEADLINES; i++) {
-        json_t *metrics = json_object_get(json_array_get(listing->runs, i), "metrics");
-        bool shown = json_object_size(metrics) == 0;
-        for (size_t c = 0; !shown && c < listing->count; c++)
-            shown = json_object_get(metrics, listing->columns[c].name) != NULL;
-        if (!shown)
-            add_listed(listing, "metrics", json_object_iter_key(json_object_iter(metrics)), false);
+    for (size_t i = 0; i < json_array_size(listing->runs) && listing->count == 0; i++) {
+        const char *first = first_metric(json_array_get(listing->runs, i));
+        if (first)
+            add_listed(listing, "metrics", first, false);
     }
 }
 
@@ -123,6 +125,17 @@ static const char *listed_cell(struct page *page, const json_t *run, const struc
     return text && partial ? page_format(page, "%s/%s", text, basis + strlen("per_")) : text;
 }
 
+/* A run that lacks the first column's metric shows one that it has. */
+static const char *other_cell(struct page *page, const struct listing *listing, const json_t *run)
+{
+    const char *name = first_metric(run);
+    if (!listing->has_other || !name ||
+        listed_value(run, listing->columns[0].holder, listing->columns[0].name))
+        return NULL;
+    const char *text = listed_cell(page, run, &(struct listed){"metrics", name, .units_differ = true});
+    return text ? page_format(page, "%s %s", name, text) : NULL;
+}
+
 static void add_run_row(struct table *table, const struct listing *listing, const json_t *run)
 {
     struct page *page = table->page;
@@ -141,8 +154,11 @@ static void add_run_row(struct table *table, const struct listing *listing, cons
     table_add(table, member_text(run, "app"));
     table_add(table, member_text(run, "machine"));
     table_add(table, figure_fields(page, params));
-    for (size_t i = 0; i < listing->count; i++)
+    for (size_t i = 0; i < listing->count; i++) {
         table_add(table, listed_cell(page, run, &listing->columns[i]));
+        if (i == 0)
+            table_add(table, other_cell(page, listing, run));
+    }
     table_add(table, figure_joined(page, json_object_get(run, "tags"), ","));
     json_decref(params);
 }
@@ -170,6 +186,7 @@ void view_runs(struct page *page, json_t *answer, const struct arguments *argume
     if (sort)
         add_named(page, &listing, sort + (*sort == '-'));
     bool chosen = argument_given(arguments, "columns");
+    listing.has_other = !chosen && listing.count == 0;
     if (!chosen)
         add_headlines(&listing);
 
@@ -190,6 +207,8 @@ void view_runs(struct page *page, json_t *answer, const struct arguments *argume
                      (struct column){view_header(page, column->name, column->scale.unit),
                                      text_equal(column->holder, "metrics") ? COLUMN_NUMBER : COLUMN_CUT,
                                      .optional = !column->asked_for && i > 0});
+        if (i == 0)
+            table_column(&table, (struct column){"instead", COLUMN_TEXT, .optional = true});
     }
     table_column(&table, (struct column){"tags", COLUMN_CUT, .optional = true});
     for (size_t i = 0; i < json_array_size(listing.runs); i++)

@@ -95,6 +95,8 @@ def test_filter_sort_columns_and_groups(member):
     assert re.search(r"nodes +cc +runtime \[s\]\n.* 2 +=gcc +9\nMore runs", shown), shown
     assert rows(member.run("list", "--columns", "env.cc", "--csv"))[0]["env.cc"] == "'=gcc"
     assert re.search(r"nodes=1 +3 +2 +50\.0%", member.run("list", "--group").stdout)
+    member.upload(document(metrics={"score": 7}))
+    assert re.search(r"- +score 7\n", member.run("list").stdout)
     assert "No runs match" in member.run("list", "--app", "other").stdout
 
 
