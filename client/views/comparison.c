@@ -10,7 +10,8 @@ enum {
     USUAL_DIFFERENCES = 15,
     SHORT_LIST = 30,     /* metrics; such a list is shown whole */
     USUAL_UNDECIDED = 8, /* in each group of a longer list; changes are never left out */
-    USUAL_REGIONS = 15,
+    USUAL_REGIONS = 20,
+    MOST_REGIONS = 50, /* with those that changed */
     USUAL_UNPAIRED_NAMES = 12,
 };
 
@@ -172,6 +173,7 @@ static void view_compared_regions(struct page *page, const json_t *answer, const
     const json_t *total = json_object_get(answer, "region_total");
     size_t count = json_array_size(regions);
     size_t limit = view_row_limit(arguments, count, USUAL_REGIONS);
+    size_t shown = 0;
     size_t hidden_changes = 0;
     if (count == 0)
         return;
@@ -181,16 +183,17 @@ static void view_compared_regions(struct page *page, const json_t *answer, const
     table_column(&table, (struct column){"share", COLUMN_NUMBER});
     for (size_t i = 0; i < count; i++) {
         const json_t *region = json_array_get(regions, i);
-        if (i >= limit) {
+        if (i >= limit && (!is_change(region) || shown == MOST_REGIONS)) {
             hidden_changes += is_change(region);
             continue;
         }
+        shown++;
         table_add(&table, view_region_name(page, json_object_get(region, "path")));
         add_judged(&table, region, member_text(total, "unit"));
         table_add(&table, figure_percent(page, json_object_get(region, "share")));
     }
     table_finish(&table);
-    view_left_out(page, count - limit, "region");
+    view_left_out(page, count - shown, "region");
     if (hidden_changes)
         page_footnote(page, page_format(page, "%zu of those changed.", hidden_changes));
     page_footnote(page, "A and B include a region's children; its share counts only its own part.");

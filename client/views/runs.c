@@ -208,7 +208,7 @@ void view_runs(struct page *page, json_t *answer, const struct arguments *argume
                                      text_equal(column->holder, "metrics") ? COLUMN_NUMBER : COLUMN_CUT,
                                      .optional = !column->asked_for && i > 0});
         if (i == 0)
-            table_column(&table, (struct column){"instead", COLUMN_TEXT, .optional = true});
+            table_column(&table, (struct column){"instead", COLUMN_WRAP, .optional = true});
     }
     table_column(&table, (struct column){"tags", COLUMN_CUT, .optional = true});
     for (size_t i = 0; i < json_array_size(listing.runs); i++)
