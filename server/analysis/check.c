@@ -224,6 +224,11 @@ static void put_verdict(struct gate *gate, json_t *answer)
     qsort(gate->contrasts, gate->count, sizeof *gate->contrasts, worst_first);
     struct buffer summary = {0};
     const char *verdict = conclude(&summary, gate, headline);
+    if (headline->a.from_samples || headline->a.summary)
+        append_sentence(gate->warnings,
+                        "With under %d baseline runs, noise is taken from repetitions within a run, "
+                        "which can understate how much runs differ.",
+                        CONTRAST_ENOUGH_RUNS);
     put_buffer(answer, "summary", &summary);
     put_text(answer, "verdict", verdict);
     put(answer, "regression", json_boolean(strcmp(verdict, "regression") == 0));

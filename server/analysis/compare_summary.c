@@ -36,7 +36,8 @@ static void add_interval(struct buffer *out, const struct contrast *contrast)
     if (!isfinite(ends[1] - ends[0]))
         buffer_add(out, "the interval has no bound");
     else if (!(contrast->ratio > 0) || !(ci[0] > 0))
-        buffer_printf(out, "95%% interval of the difference %s to %s", words_value(ends[0], NULL).text,
+        buffer_printf(out, "95%% interval of the difference %s to %s",
+                      words_value(ends[0], contrast->probe.unit).text,
                       words_value(ends[1], contrast->probe.unit).text);
     else if (contrast->ratio <= 0.5 && is_duration(contrast))
         buffer_printf(out, "95%% interval %s to %s", words_times(1 / ci[1]).text,

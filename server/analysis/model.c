@@ -217,7 +217,7 @@ static const json_t *judge_forms(json_t *answer, struct model_data *data, enum t
         struct judged_model judged;
         if (data->options->form && strcmp(data->options->form, model_form_names[form]) != 0)
             continue;
-        if (model_judge(&judged, data, form, target, error) < 0) {
+        if (model_judge(&judged, data, form, target, SIZE_MAX, error) < 0) {
             append_sentence(json_object_get(answer, "warnings"), "No %s model: %s.", model_form_names[form],
                             error->message);
             continue;

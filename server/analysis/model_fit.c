@@ -113,6 +113,13 @@ static void cross_validate(struct judged_model *judged, const struct model_data 
     free(training.items);
 }
 
+static void thin(struct model_rows *rows, size_t most)
+{
+    for (size_t i = 0; rows->count > most && i < most; i++)
+        rows->items[i] = rows->items[i * rows->count / most];
+    rows->count = rows->count > most ? most : rows->count;
+}
+
 static int choose_rows(struct judged_model *judged, struct model_data *data, struct error *error)
 {
     const struct model *model = &judged->model;
@@ -144,11 +151,12 @@ static int choose_rows(struct judged_model *judged, struct model_data *data, str
 }
 
 int model_judge(struct judged_model *judged, struct model_data *data, enum form form, enum target target,
-                struct error *error)
+                size_t most_rows, struct error *error)
 {
     *judged = (struct judged_model){.model = {.form = form, .target = target, .cycles = data->cycles}};
     if (choose_rows(judged, data, error) < 0)
         return -1;
+    thin(&judged->rows, most_rows);
     size_t *folds = arena_alloc(&data->arena, judged->rows.count, sizeof *folds);
     judged->held_out = arena_alloc(&data->arena, judged->rows.count, sizeof *judged->held_out);
     judged->folds = deal_folds(data, judged->rows, folds);

@@ -54,6 +54,6 @@ void model_fit_eamom(struct model *model, struct model_rows rows, size_t counter
 void model_fit_activity(struct model *model, struct model_rows rows, size_t counters,
                         const char *const *names);
 
-/* The error says why the data do not allow this form. */
+/* Fits to `most_rows` at most, evenly spread. The error says why the data do not allow this form. */
 int model_judge(struct judged_model *judged, struct model_data *data, enum form form, enum target target,
-                struct error *error);
+                size_t most_rows, struct error *error);

@@ -18,7 +18,10 @@
 #define RANGE_SLACK 0.02
 /* Of the effect that frequency has on the runtime of code that never waits for memory. */
 #define LEAST_CLOCK_EFFECT 0.01
-enum { MAX_FREQUENCIES = 40 };
+enum {
+    MAX_FREQUENCIES = 40,
+    COMPANION_ROWS = 2500, /* for the models of the other targets, which only the what-if uses */
+};
 
 static const char caveat[] =
     "Correlation is not cause: the model knows how these counters and the target moved "
@@ -78,7 +81,7 @@ static void choose_models(struct scenario *scenario, const struct judged_model *
             struct judged_model candidate;
             struct error unsuitable;
             if ((only && strcmp(only, model_form_names[form]) != 0) ||
-                model_judge(&candidate, scenario->data, form, target, &unsuitable) < 0)
+                model_judge(&candidate, scenario->data, form, target, COMPANION_ROWS, &unsuitable) < 0)
                 continue;
             if (!scenario->has[target] || is_preferred(&candidate, &scenario->models[target]))
                 scenario->models[target] = candidate;

@@ -170,16 +170,18 @@ static void add_speed_sentence(struct buffer *out, const struct series_work *wor
     buffer_printf(out, ", %s goes from %s to %s", words_name(study->probe.name).text,
                   words_value(base->value, study->probe.unit).text,
                   words_value(last->value, study->probe.unit).text);
-    /* Growing with a parameter such as the problem's size is no failure to speed up. */
-    bool parallel = setup_is_layout(study->by[0]) || speed.speedup > 1 || study->options->weak;
+    /* Growing with a parameter such as the problem's size is no failure to speed up, nor is drawing more
+     * power. */
+    bool is_speed =
+        !unit_base(study->probe.unit ? study->probe.unit : "") || text_equal(study->probe.unit, "s");
+    bool parallel = is_speed && (setup_is_layout(study->by[0]) || speed.speedup > 1 || study->options->weak);
     if (parallel && study->options->weak && !isnan(speed.efficiency))
         buffer_printf(out, ": a weak-scaling efficiency of %s", words_percent(speed.efficiency).text);
     else if (parallel && !isnan(speed.efficiency))
         buffer_printf(out, ": a speed-up of %.2f, at %s efficiency", speed.speedup,
                       words_percent(speed.efficiency).text);
     buffer_add_char(out, '.');
-    if (setup_is_layout(study->by[0]) && !study->options->weak && speed.speedup < LEAST_STRONG_SPEEDUP &&
-        speed.efficiency < 0.5)
+    if (parallel && !study->options->weak && speed.speedup < LEAST_STRONG_SPEEDUP && speed.efficiency < 0.5)
         buffer_printf(out, " If the problem grows with %s, choose weak mode.", study->by[0]);
     double serial = get_real(work->answer, "serial_fraction");
     if (parallel && serial >= 0.0005)
@@ -197,7 +199,11 @@ static void summarise_series(const struct series_work *work, const struct region
     const char *unit = work->study->probe.unit;
     struct buffer out = {0};
     add_speed_sentence(&out, work, limiting);
-    if (work->has_law)
+    if (work->has_law && !work->fit.laws[0].term_count)
+        buffer_printf(&out, " No trend stands out from a scatter of %s around %s.",
+                      words_percent(get_real(law, "cv_error")).text,
+                      words_value(get_real(law, "constant"), unit).text);
+    else if (work->has_law)
         buffer_printf(&out, " It follows %s, %s %s on points left out.", get_text(law, "text"),
                       get_real(law, "cv_error") > POOR_LAW_ERROR ? "but only roughly: off by" : "within",
                       words_percent(get_real(law, "cv_error")).text);
@@ -206,7 +212,7 @@ static void summarise_series(const struct series_work *work, const struct region
     if (json_is_array(ci))
         buffer_printf(&out, " That predicts %s (95%% interval %s to %s)%s.",
                       words_value(get_real(predicted, "value"), unit).text,
-                      words_value(json_number_value(json_array_get(ci, 0)), NULL).text,
+                      words_value(json_number_value(json_array_get(ci, 0)), unit).text,
                       words_value(json_number_value(json_array_get(ci, 1)), unit).text,
                       json_is_true(json_object_get(predicted, "extrapolated"))
                           ? ", if it holds beyond the sizes measured"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/run_json.h"
+#include "common/text.h"
 #include "server/analysis/answer.h"
 
 enum { NAME_END_BYTES = 40, PARAMS_NAMED = 6 };
@@ -35,6 +36,18 @@ static struct phrase digits_of(double value)
 
 struct phrase words_value(double value, const char *unit)
 {
+    static const char *const seconds[] = {"s", "ms", "\u00b5s", "ns"}, *const bytes[] = {"B", "KiB", "MiB",
+                                                                                         "GiB", "TiB"};
+    size_t step = 0;
+    if (text_equal(unit, "s")) {
+        for (; value != 0 && fabs(value) < (step ? 1 : 0.1) && step + 1 < COUNT_OF(seconds); step++)
+            value *= 1000;
+        unit = seconds[step];
+    } else if (text_equal(unit, "B")) {
+        for (; fabs(value) >= 1024 && step + 1 < COUNT_OF(bytes); step++)
+            value /= 1024;
+        unit = bytes[step];
+    }
     return phrase_of("%s%s%s", digits_of(value).text, unit ? " " : "", unit ? words_name(unit).text : "");
 }
 

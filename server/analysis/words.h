@@ -10,7 +10,7 @@ struct phrase {
     char text[200];
 };
 
-/* Three digits or so, with the unit if there is one: "15.6 s", "27,274 J", "2.39e+10". */
+/* Three digits or so, with the unit if there is one: "15.6 s", "37.8 ns", "27,274 J", "2.39e+10". */
 struct phrase words_value(double value, const char *unit);
 /* The size of a fraction, without its sign: "5.2%", "31%". */
 struct phrase words_percent(double fraction);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "server/analysis/history.h"
+#include "server/analysis/setup.h"
 
 enum {
     DEFAULT_SERIES = 50,
@@ -95,12 +96,48 @@ static int find_metric(const struct request *request, const struct runs *example
     return probe_resolve(run_view_of(more), metric, region, probe, error);
 }
 
+struct finder {
+    struct runs *examples;
+    size_t wanted, seen;
+};
+
+static int keep_if_new(struct run *run, void *context, struct error *error)
+{
+    (void)error;
+    struct finder *finder = context;
+    size_t known = 0;
+    while (known < finder->examples->count && !setup_same_configuration(finder->examples->items[known], run))
+        known++;
+    if (known == finder->examples->count)
+        runs_add(finder->examples, run);
+    else
+        run_destroy(run);
+    finder->seen++;
+    return finder->examples->count == finder->wanted;
+}
+
+/* Where the newest configurations were too many to list, those with the metric may all lie beyond them, so
+ * they are sought by the metric instead. Sets `truncated` if there may be more still. */
+static int find_configurations(const struct request *request, const struct probe *probe, size_t limit,
+                               struct runs *found, bool *truncated, struct error *error)
+{
+    struct selection selection = {.filter = request_filter(request),
+                                  .skip_failed = true,
+                                  .limit = MAX_SERIES_POINTS,
+                                  .having = probe->name,
+                                  .only_that_metric = true};
+    struct finder finder = {found, limit + 1};
+    int status = store_visit(request->store, &selection, keep_if_new, &finder, error);
+    *truncated = finder.seen == selection.limit;
+    return status;
+}
+
 static json_t *trace(const struct request *request, const struct history_request *history,
-                     const struct runs *examples, size_t limit, struct error *error)
+                     const struct runs *examples, size_t limit, bool truncated, struct error *error)
 {
     json_t *all = json_array();
     size_t next = 0, points = 0;
-    bool truncated = examples->count == CANDIDATES_PER_SERIES * limit;
+
     for (; next < examples->count && json_array_size(all) < limit && points < MAX_POINTS; next++) {
         long read = add_series(request, history, examples->items[next], MAX_SERIES_POINTS, all, error);
         if (read < 0) {
@@ -111,6 +148,20 @@ static json_t *trace(const struct request *request, const struct history_request
         truncated |= read == MAX_SERIES_POINTS;
     }
     return history_answer(&history->probe, all, truncated || next < examples->count);
+}
+
+static json_t *trace_recent(const struct request *request, const struct history_request *history,
+                            const struct runs *examples, size_t limit, struct error *error)
+{
+    bool truncated = examples->count == CANDIDATES_PER_SERIES * limit;
+    if (!truncated || history->probe.region || history->probe.summed)
+        return trace(request, history, examples, limit, truncated, error);
+    struct runs found = {0};
+    json_t *answer = NULL;
+    if (find_configurations(request, &history->probe, limit, &found, &truncated, error) == 0)
+        answer = trace(request, history, &found, limit, truncated, error);
+    runs_release(&found);
+    return answer;
 }
 
 int route_history(struct request *request, struct reply *reply, struct error *error)
@@ -127,7 +178,7 @@ int route_history(struct request *request, struct reply *reply, struct error *er
         store_recent_configurations(request->store, &filter, 1, CANDIDATES_PER_SERIES * (size_t)limit,
                                     &examples, error) == 0 &&
         (!examples.count || find_metric(request, &examples, &more, &history.probe, error) == 0))
-        answer = trace(request, &history, &examples, (size_t)limit, error);
+        answer = trace_recent(request, &history, &examples, (size_t)limit, error);
     runs_release(&examples);
     runs_release(&more);
     return answer ? reply_json(reply, answer) : -1;

@@ -131,6 +131,14 @@ def test_history_and_recent_changes(daemon):
     assert daemon.get("/history", limit=1)["truncated"]
 
 
+def test_history_finds_a_metric_behind_newer_configurations(daemon):
+    old = [night(i, 1, metrics={"score": 5 if i < 10 else 6}) for i in range(20)]
+    daemon.upload(*old, *(night(30 + i, 1, params={"size": i}) for i in range(10)))
+    answer = daemon.get("/history", metric="score", limit=1)
+    assert [change["index"] for change in answer["series"][0]["changes"]] == [10]
+    assert not answer["truncated"]
+
+
 def test_history_of_a_region(daemon):
     def regions(time):
         return [{"path": ["main", "solve"], "metrics": {"time": time}}]

@@ -100,6 +100,9 @@ static void numbers_read_well(void **state)
     assert_string_equal(words_value(27273.6, "J").text, "27,274 J");
     assert_string_equal(words_value(-999.7, NULL).text, "-1,000");
     assert_string_equal(words_value(0.33912, NULL).text, "0.339");
+    assert_string_equal(words_value(3.779e-8, "s").text, "37.8 ns");
+    assert_string_equal(words_value(0.25, "s").text, "0.25 s");
+    assert_string_equal(words_value(1.9e9, "B").text, "1.77 GiB");
     assert_string_equal(words_change(1.052).text, "+5.2%");
     assert_string_equal(words_change(0.88).text, "-12%");
     assert_string_equal(words_change(15.54).text, "15.5x");
