@@ -107,7 +107,9 @@ function withLogAxes(options: Plot.PlotOptions): Plot.PlotOptions {
     const { type, ticks, tickFormat, tickSize, tickPadding, label, labelAnchor, labelArrow } = options[along] ?? {};
     if (type !== "log" || typeof tickFormat !== "function") return null;
     const text = (tick: number) => tickFormat(tick, 0);
-    return (along === "x" ? Plot.axisX : Plot.axisY)({
+    const mark: (options: Plot.AxisXOptions & Plot.AxisYOptions) => Plot.Markish =
+      along === "x" ? Plot.axisX : Plot.axisY;
+    return mark({
       ticks,
       text,
       tickSize,

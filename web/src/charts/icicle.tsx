@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useWidth } from "../lib/hooks";
+import { go } from "../lib/router";
 import { type TreeNode, lineage } from "../lib/tree";
 
 const LEVEL_HEIGHT = 26;
@@ -67,11 +68,9 @@ export function Icicle<T>({ label, root, selected, paint, hrefOf }: IcicleProps<
         {boxes.map(({ node, left, width, level }) => {
           const { figure, title, colour, strength } = paint(node);
           return (
-            <a
+            <div
               key={node.index}
-              href={hrefOf(node === top && node.parent ? node.parent : node)}
-              tabIndex={-1}
-              aria-hidden="true"
+              onClick={() => go(hrefOf(node === top && node.parent ? node.parent : node))}
               class={node === selected ? "box selected" : "box"}
               title={title}
               style={{
@@ -83,7 +82,7 @@ export function Icicle<T>({ label, root, selected, paint, hrefOf }: IcicleProps<
             >
               {width >= MIN_LABEL_PIXELS && <span class="clip">{node.name}</span>}
               {width >= 3 * MIN_LABEL_PIXELS && <span>{figure}</span>}
-            </a>
+            </div>
           );
         })}
       </div>
