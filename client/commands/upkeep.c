@@ -23,7 +23,7 @@ static int collect_matches(struct connection *connection, const struct arguments
 {
     json_t *page = NULL;
     do {
-        struct request request = request_to(NULL, "/runs?sort=id&limit=5000", NULL);
+        struct request request = request_to(NULL, "/runs?limit=5000", NULL);
         request_add_filter(&request, arguments);
         request_add_parameter(&request, "cursor", member_text(page, "next"));
         if (text_equal(arguments->command->name, "restore"))
@@ -264,9 +264,13 @@ const struct command restore_command = {
     .operands = "[RUN...]",
     .max_operands = ANY_NUMBER,
     .summary = "bring deleted runs back",
-    .description = "Takes runs' ids, or a filter. perfvault list --deleted shows what can be restored.",
-    .flags = (const struct flag[]){YES_FLAG, {NULL}},
-    .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
+    .description =
+        "Takes runs' ids, or --app and --machine. perfvault list --deleted shows what can be restored.",
+    .flags = (const struct flag[]){{"app", "NAME", "every deleted run of this application"},
+                                   {"machine", "NAME", "every deleted run on this machine"},
+                                   YES_FLAG,
+                                   {NULL}},
+    .sets = FLAGS_JSON | FLAGS_DAEMON,
     .run = run_restore,
 };
 

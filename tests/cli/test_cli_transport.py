@@ -169,3 +169,14 @@ def test_an_export_that_breaks_off_fails(user):
     with Stub(lambda _: (200, {"Content-Length": 9999}, document())) as stub:
         assert "incomplete" in user.run("export", "--url", stub.url, status=1).stderr
     assert len(stub.requests) == 1
+
+
+def test_a_long_upload_shows_progress_on_a_terminal(user):
+    def slowly(request):
+        time.sleep(0.5)
+        return acknowledge(request)
+
+    user.write("many.ndjson", ONE * 4100)
+    with Stub(slowly) as stub:
+        shown = user.on_terminal("upload", "many.ndjson", "--url", stub.url)
+    assert "runs read, file 1 of 1: many.ndjson" in shown and shown.endswith("4100 runs stored.\n")

@@ -163,6 +163,8 @@ def test_edit_delete_restore_and_purge(member):
     assert "Run 1 deleted" in member.run("delete", 99, 1, status=1).stdout
     assert (ids(member), ids(member, "--deleted")) == ([2], [1])
     member.run("restore", 1)
+    member.run("delete", "1,2")
+    assert member.run("restore", "--app", "solver", "--yes").stdout.count("restored") == 2
     assert "delete 2 runs" in member.run("delete", "--app", "solver", status=2).stderr
     member.run("delete", "--where", "", "--yes", status=2)
     member.run("delete", "--where", "runtime = 2", "--yes")
