@@ -10,7 +10,8 @@ EXTRA_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = debian docs tests/package
+dist_doc_DATA = LICENSE README.md
 man_MANS =
 TESTS = $(check_PROGRAMS)
 
@@ -25,3 +26,8 @@ include server/Makefile.inc
 include web/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
+
+if SERVER
+installcheck-local:
+	$(srcdir)/tests/package/main-job $(DESTDIR)$(bindir)
+endif

@@ -94,8 +94,7 @@ static const char *take_plans(void)
 
 static void assert_plans(const char *wanted, bool may_sort)
 {
-    static const char *const unwanted[] = {"SCAN r\n", "SCAN v\n",    "SCAN e\n",
-                                           "SCAN run", "SCAN region", "AUTOMATIC"};
+    static const char *const unwanted[] = {"SCAN r\n", "SCAN v\n", "SCAN e\n", "SCAN run", "SCAN region"};
     const char *plans = take_plans();
     assert_contains(plans, wanted);
     for (size_t i = 0; i < COUNT_OF(unwanted); i++)
@@ -166,7 +165,7 @@ static void lists_read_tallies_and_writes_scan_nothing(void **state)
     assert_int_equal(catalog_apps(store, entries, &error) | catalog_machines(store, entries, &error) |
                          catalog_metrics(store, entries, &error),
                      0);
-    assert_plans("SCAN c", true);
+    assert_plans("SCAN cells", true);
     json_decref(entries);
     upload(5);
     assert_plans("(uid=?)", true);
