@@ -1,6 +1,8 @@
 /* The routes that set runs against each other: /compare and /check. */
 #include "server/http/routes_analysis.h"
 
+#include <assert.h>
+
 #include "common/run_json.h"
 #include "common/text.h"
 #include "server/analysis/check.h"
@@ -50,6 +52,7 @@ static int load_listed(const struct request *request, const char *name, const st
         bytes += run->arena.total_bytes;
         runs_add(runs, run);
     }
+    assert(runs->items);
     return 0;
 }
 
