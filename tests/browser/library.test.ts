@@ -37,7 +37,13 @@ test("numbers are rounded for reading", () => {
     [formatQuantity(2.5e-5, "s"), formatQuantity(1536, "B"), formatQuantity(null, "s")],
     ["25 µs", "1.500 KiB", "–"],
   );
-  assert.deepEqual([1.052, 0.6, 15.544, 1 / 30.23, 1].map(formatChange), ["+5.2%", "−40.0%", "15.54×", "÷30.23", "0%"]);
+  assert.deepEqual([1.052, 0.6, 15.544, 1 / 30.23, 1].map(formatChange), [
+    "+5.2%",
+    "−40.0%",
+    "15.54×",
+    "0.0331×",
+    "0%",
+  ]);
   assert.deepEqual([0.30000000000000004, 2e9, 1e6, 4e-5].map(formatTick), ["0.3", "2G", "1M", "40µ"]);
 });
 

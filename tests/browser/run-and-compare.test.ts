@@ -9,7 +9,7 @@ test("the run page shows figures, repetitions, counters and power", () =>
   site.visit(`run/${later}`, async (page) => {
     await shows(page.locator(".tiles"), /runtime 48\.\d\d s n = 8/, "energy_sys", "ipc");
     await counts(card(page, "Repetitions").locator("circle"), 8);
-    await shows(rowOf(page, "Counters", "PAPI_L2_TCM"), /misses/i, /0\.016\d/, "per rank");
+    await shows(rows(page, "Counters").filter({ hasText: "PAPI_L2_TCM" }), /misses/i, /0\.016\d/, "per rank");
     await counts(card(page, "Power over time").locator("[aria-label=line] path"), 4);
     const lines = (await downloaded(page, card(page, "Power over time").getByRole("button", { name: "CSV" })))
       .trim()
@@ -111,6 +111,9 @@ test("a comparison says what changed, whether it is real, and where", () =>
     await counts(card(page, "Repetitions").locator("circle"), 16);
     await counts(card(page, "Power over time").locator("[aria-label=line] path"), 8);
     await counts(card(page, "Balance").locator("[aria-label=rect] rect"), 64);
+    await rows(page, "Regions").first().getByRole("link").click();
+    await counts(card(page, "Repetitions of the selected region").locator("circle"), 16);
+    await shows(card(page, "Balance"), "halo_exchange", /imbalance 1\.0\d\d .* imbalance 1\.3\d\d/);
   }));
 
 test("a comparison is swapped, given a threshold and copied as Markdown", () =>

@@ -5,7 +5,7 @@ import type { Located } from "../api/types";
 import { extent } from "../lib/collections";
 import { formatQuantity, plural, shorten } from "../lib/format";
 import { useWidth } from "../lib/hooks";
-import { type Reading, blocksOf, isWorking, locationLabel, readingsOf } from "../lib/locations";
+import { type Reading, blocksOf, hostName, isWorking, locationLabel, readingsOf } from "../lib/locations";
 import { type Cell, type HeatLayout, LABEL_WIDTH, layOutHeat } from "./heat-layout";
 
 const SHADES = 64;
@@ -67,6 +67,7 @@ export function HeatMap({ located }: { located: Located }): JSX.Element {
 
   const { size, height, cells, labels } = layout;
   const current = cells[cursor];
+  const listed = Math.min(EXTREMES_LISTED, Math.floor(ranked.length / 2));
   const valueOf = ({ index }: Reading) =>
     located.values[index] == null ? "not measured" : formatQuantity(located.values[index], located.unit);
   const point = ({ offsetX, offsetY }: PointerEvent) => {
@@ -110,7 +111,7 @@ export function HeatMap({ located }: { located: Located }): JSX.Element {
         />
         {labels.map(({ text, x, y }) => (
           <span key={text} class="heat-label" title={text} style={{ right: `${width - x}px`, top: `${y}px` }}>
-            {shorten(text, 14)}
+            {shorten(hostName(text), 14)}
           </span>
         ))}
         {current && (
@@ -139,10 +140,10 @@ export function HeatMap({ located }: { located: Located }): JSX.Element {
           </p>
         )}
       </div>
-      {ranked.length > 2 * EXTREMES_LISTED && high > low && (
+      {high > low && (
         <div class="columns">
-          {extremes("Highest", ranked.slice(0, EXTREMES_LISTED))}
-          {extremes("Lowest", ranked.slice(-EXTREMES_LISTED).reverse())}
+          {extremes("Highest", ranked.slice(0, listed))}
+          {extremes("Lowest", ranked.slice(-listed).reverse())}
         </div>
       )}
     </div>

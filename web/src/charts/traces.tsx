@@ -50,7 +50,7 @@ export function TraceChart({ name, traces, legend }: TraceChartProps): JSX.Eleme
               y: "y",
               stroke: colour,
               strokeDasharray: dash,
-              strokeWidth: faint ? 1 : 1.75,
+              strokeWidth: faint || points.length > width / 3 ? 1 : 1.75,
               strokeOpacity: faint ? opacity : 1,
             }),
             points.length <= (faint ? 1 : MAX_DOTTED) ? Plot.dot(points, { x: "x", y: "y", r: 2, fill: colour }) : null,

@@ -78,11 +78,10 @@ export function formatPercent(fraction: number | null | undefined): string {
   return `${grouped((size < 0.005 ? 0 : percent).toFixed(digits)).replace("-", "−")}%`;
 }
 
-/** A ratio as people say it: +5.2%, −40.0%, or 15.54× and ÷30.23 where a percentage would be hard to read. */
+/** A ratio as people say it: +5.2%, −40.0%, or 15.54× and 0.0331× where a percentage would be hard to read. */
 export function formatChange(ratio: number | null | undefined): string {
   if (ratio == null) return ABSENT;
-  if (ratio >= 2 || ratio < 0) return `${formatRatio(ratio)}×`;
-  if (ratio > 0 && ratio <= 0.1) return `÷${formatRatio(1 / ratio)}`;
+  if (ratio >= 2 || ratio <= 0.1) return `${formatRatio(ratio)}×`;
   const percent = formatPercent(ratio - 1);
   return ratio > 1 && percent !== "0%" ? `+${percent}` : percent;
 }

@@ -10,10 +10,15 @@ export interface Reading {
   index: number;
 }
 
+/** A node without its domain, which all of a cluster's nodes share. */
+export function hostName(node: string): string {
+  return node.replace(/(\.[a-z][\w-]*){2,}$/i, "");
+}
+
 export function locationLabel({ location, index }: Reading): string {
   const parts = Object.entries(location)
     .filter(([name]) => name !== "helper")
-    .map(([name, value]) => (name === "node" ? formatField(value) : `${name} ${formatField(value)}`));
+    .map(([name, value]) => (name === "node" ? hostName(formatField(value)) : `${name} ${formatField(value)}`));
   return `${parts.join(", ") || `location ${index}`}${location.helper ? " (helper)" : ""}`;
 }
 

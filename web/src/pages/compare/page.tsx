@@ -15,7 +15,7 @@ import { type Params, link, pick, relink, withQuery } from "../../lib/router";
 import { SideMark } from "../runs/picking";
 import { Ratios } from "./ratios";
 import { RegionChanges } from "./regions";
-import { Balance, Distributions, Traces } from "./side-by-side";
+import { Balance, Distributions, RegionRepetitions, Traces } from "./side-by-side";
 import { Explanation, MetricTables, SetUp } from "./tables";
 
 const MAX_LINKED_RUNS = 5;
@@ -112,16 +112,18 @@ function Summary({ comparison: { summary, counts, a, b } }: { comparison: Compar
 }
 
 /** Traces and locations are not part of a comparison: they come from each side's first run. */
-function FirstRuns({ comparison, params }: { comparison: Comparison; params: Params }): JSX.Element {
+function SideBySide({ comparison, params }: { comparison: Comparison; params: Params }): JSX.Element {
   const a = useApi<Run>(`runs/${comparison.a.ids[0] ?? 0}?arrays=false`);
   const b = useApi<Run>(`runs/${comparison.b.ids[0] ?? 0}?arrays=false`);
   const [first, second] = [a, b].map(({ data, stale }) => (stale ? undefined : data));
   const runs = useMemo(() => first && second && { A: first, B: second }, [first, second]);
-  if (!runs) return <InlineError error={a.error ?? b.error} />;
   return (
     <>
-      <Traces runs={runs} wanted={params.series} />
-      <Balance comparison={comparison} runs={runs} params={params} />
+      {runs && <RegionRepetitions comparison={comparison} runs={runs} params={params} />}
+      <Distributions comparison={comparison} wanted={params.samples} />
+      <InlineError error={a.error ?? b.error} />
+      {runs && <Traces runs={runs} wanted={params.series} />}
+      {runs && <Balance comparison={comparison} runs={runs} params={params} />}
     </>
   );
 }
@@ -137,8 +139,7 @@ function ComparisonView({ comparison, params }: { comparison: Comparison; params
         <Explanation comparison={comparison} />
       </div>
       {comparison.regions.length > 0 && <RegionChanges comparison={comparison} params={params} />}
-      <Distributions comparison={comparison} wanted={params.samples} />
-      <FirstRuns comparison={comparison} params={params} />
+      <SideBySide comparison={comparison} params={params} />
       <MetricTables comparison={comparison} />
     </>
   );

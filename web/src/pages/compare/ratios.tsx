@@ -115,7 +115,7 @@ function plotRatios(rows: Row[], threshold: number, width: number): Plot.PlotOpt
         x1: ({ ci }: Row) => ci && clamp(ci[0] ?? 0),
         x2: ({ ci }: Row) => ci && clamp(ci[1] ?? Infinity),
         stroke: colour,
-        strokeWidth: 2,
+        strokeWidth: 1.5,
         marker: "tick",
       }),
       Plot.dot(rows, {

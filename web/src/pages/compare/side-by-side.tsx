@@ -2,11 +2,12 @@
 import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useCallback, useMemo } from "preact/hooks";
-import type { Comparison } from "../../api/analysis-types";
+import type { ComparedRegion, Comparison } from "../../api/analysis-types";
+import { own } from "../../api/json";
 import type { Located, Metrics, Run } from "../../api/types";
 import { useApi } from "../../api/use-api";
 import { Chart, SIDE_COLOURS, tip, xAxis, yAxis } from "../../charts/chart";
-import { DistributionChart, type Lane } from "../../charts/distribution";
+import { DistributionChart, type Lane, distributionOf } from "../../charts/distribution";
 import { type Trace, TraceChart } from "../../charts/traces";
 import { ParamSelect } from "../../components/controls";
 import { Card } from "../../components/layout";
@@ -149,24 +150,56 @@ interface Scope {
   region?: number;
 }
 
+/** A compared region's name and its place in each run; empty if there is no such region. */
+function regionScopes(region: ComparedRegion | undefined, runs: Pair<Run>): [string, Pair<Scope>][] {
+  const inRun = ({ regions = [] }: Run, path: string[]): Scope => {
+    const index = regions.findIndex(
+      (each) => each.path.length === path.length && each.path.every((part, depth) => part === path[depth]),
+    );
+    return { region: index, metrics: regions[index]?.metrics };
+  };
+  return region
+    ? [[formatPath(region.path), { A: inRun(runs.A, region.path_a ?? region.path), B: inRun(runs.B, region.path) }]]
+    : [];
+}
+
+interface RunsProps {
+  comparison: Comparison;
+  runs: Pair<Run>;
+  params: Params;
+}
+
+/** The samples of the selected region, such as one benchmark of a suite. */
+export function RegionRepetitions({
+  comparison: { regions, region_total },
+  runs,
+  params,
+}: RunsProps): JSX.Element | null {
+  const { metric = "time", unit } = region_total ?? {};
+  const [name, lanes] = useMemo((): [string, Lane[]] => {
+    const [path = "", scopes] = regionScopes(regions[Number(params.region)], runs)[0] ?? [];
+    const laneOf = (label: Side): Lane[] => {
+      const measured = own(scopes?.[label].metrics, metric);
+      const distribution = measured && distributionOf(measured);
+      return distribution ? [{ label, colour: SIDE_COLOURS[label], distribution }] : [];
+    };
+    return [path, SIDES.flatMap(laneOf)];
+  }, [regions, runs, params.region, metric]);
+  if (lanes.length < SIDES.length) return null;
+  return (
+    <Card title="Repetitions of the selected region" about={`${name}, in runs ${runs.A.id} and ${runs.B.id}`}>
+      <DistributionChart name={metric} unit={unit} lanes={lanes} />
+    </Card>
+  );
+}
+
 /** Whose balance to show: the selected region's, else the whole run's, else that of the region that changed most. */
 function balanceScopes(
   { regions }: Comparison,
   runs: Pair<Run>,
   selected: string | undefined,
 ): [string, Pair<Scope>] | undefined {
-  const inRun = (side: Side, path: string[]): Scope => {
-    const region = (runs[side].regions ?? []).findIndex(
-      (each) => each.path.length === path.length && each.path.every((part, depth) => part === path[depth]),
-    );
-    return { region, metrics: runs[side].regions?.[region]?.metrics };
-  };
-  const ofRegion = (index: number): [string, Pair<Scope>][] => {
-    const region = regions[index];
-    return region
-      ? [[formatPath(region.path), { A: inRun("A", region.path_a ?? region.path), B: inRun("B", region.path) }]]
-      : [];
-  };
+  const ofRegion = (index: number) => regionScopes(regions[index], runs);
   const whole: [string, Pair<Scope>] = [
     "the whole run",
     { A: { metrics: runs.A.metrics }, B: { metrics: runs.B.metrics } },
@@ -176,15 +209,7 @@ function balanceScopes(
   );
 }
 
-export function Balance({
-  comparison,
-  runs,
-  params,
-}: {
-  comparison: Comparison;
-  runs: Pair<Run>;
-  params: Params;
-}): JSX.Element | null {
+export function Balance({ comparison, runs, params }: RunsProps): JSX.Element | null {
   const [subject = "", scopes] =
     useMemo(() => balanceScopes(comparison, runs, params.region), [comparison, runs, params.region]) ?? [];
   const names = unique(SIDES.flatMap((side) => locatedNames(scopes?.[side].metrics)));

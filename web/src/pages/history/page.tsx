@@ -17,7 +17,7 @@ import { configurationFilter } from "../../lib/where";
 
 /** Past this many points, dots shrink so that the levels stay visible. */
 const MAX_LARGE_DOTS = 300;
-const MAX_LABELLED_CHANGES = 12;
+const LABEL_PIXELS = 52;
 
 const LEGEND: LegendEntry[] = [
   { label: "run", colour: ACCENT, symbol: "circle" },
@@ -31,6 +31,16 @@ interface SeriesProps {
   history: History;
   /** Spaces the runs evenly, not by date. */
   inOrder: boolean;
+}
+
+/** The changes whose labels fit `gap` apart, the largest first. */
+function labelled<T extends { x: number; ratio: number | null }>(changes: T[], gap: number): T[] {
+  const size = ({ ratio }: T) => Math.abs((ratio ?? 1) - 1);
+  const kept: T[] = [];
+  for (const change of [...changes].sort((a, b) => size(b) - size(a))) {
+    if (kept.every(({ x }) => Math.abs(x - change.x) >= gap)) kept.push(change);
+  }
+  return kept;
 }
 
 function plotHistory({ series, history: { metric, unit }, inOrder }: SeriesProps, width: number): Plot.PlotOptions {
@@ -52,7 +62,7 @@ function plotHistory({ series, history: { metric, unit }, inOrder }: SeriesProps
   const levels = series.segments.map(({ first, last, level }) => ({ x1: xAt(first), x2: xAt(last), y: level }));
   const r = points.length > MAX_LARGE_DOTS ? 1.5 : 3;
   return {
-    height: 260,
+    height: 290,
     marginTop: 44,
     x: byDate
       ? xAxis(null, { type: "utc", inset: 10, tickFormat: undefined })
@@ -60,7 +70,7 @@ function plotHistory({ series, history: { metric, unit }, inOrder }: SeriesProps
     y: yAxis(withUnit(metric, unit), { inset: 8, nice: true }),
     marks: [
       Plot.ruleX(changes, { x: "x", stroke: "colour", strokeDasharray: "4 3", strokeWidth: 1.5 }),
-      Plot.text(changes.length <= MAX_LABELLED_CHANGES ? changes : [], {
+      Plot.text(labelled(changes, ((xAt(points.length - 1) - xAt(0)) * LABEL_PIXELS) / (width - 90)), {
         x: "x",
         text: ({ ratio }: { ratio: number }) => formatChange(ratio),
         frameAnchor: "top",
@@ -76,7 +86,7 @@ function plotHistory({ series, history: { metric, unit }, inOrder }: SeriesProps
         points.filter(({ outlier }) => outlier),
         { x: "x", y: "y", r: r + 0.5, fill: MUTED, symbol: "diamond" },
       ),
-      Plot.ruleY(levels, { x1: "x1", x2: "x2", y: "y", stroke: "var(--text)", strokeWidth: 2 }),
+      Plot.ruleY(levels, { x1: "x1", x2: "x2", y: "y", stroke: "var(--text)", strokeWidth: 1.25 }),
       tip(points, {
         x: "x",
         y: "y",

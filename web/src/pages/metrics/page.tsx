@@ -147,6 +147,7 @@ function OwnMetrics({ metrics, edit }: { metrics: MetricInfo[]; edit: string | u
 
 function StoredMetrics({ metrics, search }: { metrics: MetricInfo[]; search: string | undefined }): JSX.Element {
   const rows = metrics.filter(({ name, description }) => includesText(`${name} ${description ?? ""}`, search ?? ""));
+  rows.sort((a, b) => (b.runs ?? 0) - (a.runs ?? 0));
   const columns: Column<MetricInfo>[] = [
     NAME_COLUMN,
     { label: "Group", cell: ({ group }) => GROUP_TITLES[group] },

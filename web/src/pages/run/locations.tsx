@@ -7,7 +7,7 @@ import { ParamSelect } from "../../components/controls";
 import { Card } from "../../components/layout";
 import { Loaded } from "../../components/states";
 import { chosen } from "../../lib/collections";
-import { formatNumber, formatQuantity, formatRatio, shorten } from "../../lib/format";
+import { formatNumber, formatRatio, shorten } from "../../lib/format";
 import { withQuery } from "../../lib/router";
 
 const PREFERRED = ["time", "active_time", "runtime"];
@@ -44,11 +44,11 @@ export function Locations({ id, metrics, region, wanted }: LocationsProps): JSX.
   const name = chosen(names, wanted);
   const answer = useApi<Located>(name ? locationsPath(id, name, region?.index) : null);
   if (!name) return null;
-  const { across, unit } = own(metrics, name) ?? {};
+  const { across } = own(metrics, name) ?? {};
   const about = [
     `${name} ${region ? `in ${shorten(region.name, MAX_NAME_LENGTH)}` : "of the whole run"}`,
     across?.n !== undefined && `${formatNumber(across.n)} locations`,
-    across?.mean !== undefined && `mean ${formatQuantity(across.mean, unit)}`,
+
     imbalanceText(metrics, name),
   ];
   return (

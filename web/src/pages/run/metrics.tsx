@@ -48,6 +48,11 @@ export function useGlossary(): Glossary {
   return useMemo(() => new Map([...(terms ?? []), ...metrics].map((info) => [info.name, info])), [terms, metrics]);
 }
 
+export function describe(name: string, glossary: Glossary): string | undefined {
+  const family = name.startsWith("imbalance.") ? "The highest location over the mean; 1 is even" : undefined;
+  return glossary.get(name)?.description ?? family;
+}
+
 function basisOf({ basis, unit }: Metric): string {
   return formatBasis(basis ?? (unit === "W" ? "per_node" : undefined));
 }
@@ -68,7 +73,8 @@ function remarks(metric: Metric): string {
 
 export function Headlines({ metrics }: { metrics: Metrics }): JSX.Element | null {
   const known = HEADLINES.filter((name) => own(metrics, name));
-  const others = Object.keys(metrics).filter((name) => !metrics[name]?.derived && !name.startsWith(RATE_PREFIX));
+  const reported = Object.keys(metrics).filter((name) => !metrics[name]?.derived && !name.startsWith(RATE_PREFIX));
+  const others = [...reported, ...Object.keys(metrics).filter((name) => name.startsWith("imbalance."))];
   const names = unique([...known, ...others]).slice(0, Math.min(Math.max(known.length, MIN_TILES), MAX_TILES));
   if (!names.length) return null;
   return (
@@ -97,7 +103,14 @@ function range({ across, unit }: Metric): string {
 
 export function MetricTable({ label, rows }: { label: string; rows: MetricRow[] }): JSX.Element {
   const columns: Column<MetricRow>[] = [
-    { label: "Metric", kind: "name", cell: ({ name, description }) => <Name text={name} detail={description} /> },
+    {
+      label: "Metric",
+      cell: ({ name }) => (
+        <span class="metric-name" title={name}>
+          {name}
+        </span>
+      ),
+    },
     { label: "Value", kind: "number", cell: ({ metric }) => <Quantity value={metric.value} unit={metric.unit} /> },
     ...ifAny(rows, ({ rate }) => rate, {
       label: "E-AMOM rate",
@@ -110,14 +123,11 @@ export function MetricTable({ label, rows }: { label: string; rows: MetricRow[] 
       kind: "number",
       cell: ({ metric }) => range(metric),
     }),
-    ...ifAny(rows, ({ metric }) => remarks(metric), {
-      label: "Remarks",
-      cell: ({ metric }) => (
-        <span class="detail clip" title={remarks(metric)}>
-          {remarks(metric)}
-        </span>
-      ),
-    }),
+    {
+      label: "About",
+      kind: "name",
+      cell: ({ description, metric }) => <Name text={description ?? ""} detail={remarks(metric)} />,
+    },
   ];
   return <Table label={label} columns={columns} rows={rows} />;
 }
@@ -134,7 +144,7 @@ function metricRows(metrics: Metrics, glossary: Glossary): Map<Group, MetricRow[
     .map(([name, metric]) => ({
       name,
       metric,
-      description: glossary.get(name)?.description,
+      description: describe(name, glossary),
       rate: isCounter(name) ? own(metrics, RATE_PREFIX + name) : undefined,
     }));
   return groupBy(rows, ({ name }) => groupOf(name));

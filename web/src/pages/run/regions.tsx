@@ -12,7 +12,7 @@ import { byFrequency, unique } from "../../lib/collections";
 import { formatPath, formatPercent, formatQuantity, plural } from "../../lib/format";
 import { type Params, relink } from "../../lib/router";
 import { type Tree, type TreeNode, buildTree, pathOf } from "../../lib/tree";
-import { MetricTable, useGlossary } from "./metrics";
+import { MetricTable, describe, useGlossary } from "./metrics";
 import { MetricRepetitions, repeatedNames } from "./repetitions";
 
 const FIRST_COLUMNS = ["time", "time_self", "calls", "imbalance.time"];
@@ -55,7 +55,7 @@ function RegionDetail({ node }: { node: Node }): JSX.Element {
   const rows = Object.entries(metrics).map(([name, metric]) => ({
     name,
     metric,
-    description: glossary.get(name)?.description,
+    description: describe(name, glossary),
   }));
   const [repeated = ""] = repeatedNames(metrics);
   const repetitions = own(metrics, repeated);

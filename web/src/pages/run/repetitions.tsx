@@ -14,7 +14,11 @@ function account({ samples, summary = {}, unit }: Metric): string {
   const figures = (["min", "median", "mean", "max", "stddev"] as const).flatMap((name) =>
     summary[name] === undefined ? [] : `${name} ${formatQuantity(summary[name], unit)}`,
   );
-  const marks = samples ? "a dot each" : "known only by their summary";
+  const marks = samples
+    ? "a dot each"
+    : summary.quantiles
+      ? "a tick for each percentile"
+      : "known only by their summary";
   return `${count === undefined ? "Repetitions" : `${formatNumber(count)} repetitions`}, ${marks}${figures.length ? ": " : ""}${figures.join(", ")}`;
 }
 

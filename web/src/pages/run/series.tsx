@@ -31,8 +31,8 @@ function tracesOf(series: Series[], highlighted: string | undefined): Trace[] {
     label: oneName ? (each.scope ?? each.name) : seriesLabel(each),
   }));
   labelled.sort((a, b) => compareText(a.label, b.label));
-  if (series.length <= MAX_NAMED_LINES) return labelled.map((each, index) => ({ ...each, ...lookOf(index) }));
   const one = labelled.find(({ label }) => label === highlighted);
+  if (!one && series.length <= MAX_NAMED_LINES) return labelled.map((each, index) => ({ ...each, ...lookOf(index) }));
   const crowd = labelled
     .filter((each) => each !== one)
     .map((each) => ({ ...each, colour: one ? MUTED : ACCENT, dash: "none", faint: true }));
@@ -69,7 +69,7 @@ export function SeriesCard({ id, series, params }: { id: number; series: Series[
           onChange={(next) => update({ series: next })}
         />
       )}
-      {crowded && (
+      {traces.length > 2 && (
         <ParamSelect
           label="Highlight"
           name="scope"
@@ -89,7 +89,7 @@ export function SeriesCard({ id, series, params }: { id: number; series: Series[
       about={crowded && `${plural(traces.length, "line")}, one for each place measured`}
       tools={tools}
     >
-      <TraceChart name={name} traces={traces} legend={crowded ? undefined : traces} />
+      <TraceChart name={name} traces={traces} legend={traces.filter(({ faint }) => !faint)} />
       {panels.size > 1 && (
         <div class="thumbnails" role="group" aria-label="Series">
           {sparklines.map((each) => (

@@ -53,6 +53,11 @@ function FacetList({ facet, params }: { facet: Facet; params: Params }): JSX.Ele
   );
 }
 
+/** Fields come first, then the params that most runs have. */
+function reach({ kind, values }: Facet): number {
+  return kind === "field" ? Number.MAX_SAFE_INTEGER : values.reduce((sum, { runs }) => sum + runs, 0);
+}
+
 export function FacetPanel({ facets, params }: { facets: Facets | undefined; params: Params }): JSX.Element {
   const [wide] = useState(() => matchMedia("(min-width: 1000px)").matches);
   // A value that every run has narrows nothing, but one in force must stay to be taken out.
@@ -62,9 +67,12 @@ export function FacetPanel({ facets, params }: { facets: Facets | undefined; par
     <details class="facets" open={wide}>
       <summary>Narrow down</summary>
       <div>
-        {facets?.facets.filter(useful).map((facet) => (
-          <FacetList key={`${facet.kind} ${facet.name}`} facet={facet} params={params} />
-        ))}
+        {facets?.facets
+          .filter(useful)
+          .sort((a, b) => reach(b) - reach(a))
+          .map((facet) => (
+            <FacetList key={`${facet.kind} ${facet.name}`} facet={facet} params={params} />
+          ))}
         {facets?.truncated && <p class="muted">Counted over the newest {formatNumber(facets.runs)} matches.</p>}
       </div>
     </details>

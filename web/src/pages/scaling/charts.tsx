@@ -19,6 +19,7 @@ import {
   formatInterval,
   formatNumber,
   formatParams,
+  formatPath,
   formatPercent,
   formatQuantity,
   formatTick,
@@ -215,7 +216,7 @@ export function GainChart({
 export function RegionChart({ scaling, series }: SeriesProps): JSX.Element {
   const lines = useMemo(() => {
     const line = ({ path, points }: ScalingRegion, index: number) => {
-      const label = path.at(-1) ?? "";
+      const label = formatPath(path.slice(-2));
       return {
         ...lookOf(index),
         label,
@@ -235,7 +236,7 @@ export function RegionChart({ scaling, series }: SeriesProps): JSX.Element {
           points.map(({ along }) => along),
           width,
         ),
-        y: yAxis(withUnit("region's value", scaling.unit), {
+        y: yAxis(withUnit("time", scaling.unit), {
           inset: 8,
           ...logScale(points.map(({ value }) => value ?? 0)),
         }),

@@ -32,7 +32,15 @@ import {
 } from "./charts";
 
 const OPTIONS = ["by", "metric", "region", "mode", "at", "ignore"];
+const RESOURCES = ["threads", "ranks", "cores", "nodes", "ranks_per_node"];
+/** A parameter of another name counts as a resource once it speeds the run up by this much. */
+const MIN_GAIN = 1.2;
 const RESETS = Object.fromEntries([...OPTIONS, "series"].map((name) => [name, null]));
+
+/** Speed-up and efficiency mean something against more of the machine, not against a larger problem. */
+function hasGain({ scaling: { by, mode }, series: { points } }: SeriesProps): boolean {
+  return mode === "weak" || RESOURCES.includes(by[0] ?? "") || points.some(({ speedup }) => (speedup ?? 0) > MIN_GAIN);
+}
 
 function Controls({ params, scaling }: { params: Params; scaling: Scaling | undefined }): JSX.Element {
   const numeric = Object.entries(useNewestRun(params)?.params ?? {}).flatMap(([name, value]) =>
@@ -68,9 +76,10 @@ function Controls({ params, scaling }: { params: Params; scaling: Scaling | unde
   );
 }
 
-function Figures({ scaling: { by, unit, mode }, series }: SeriesProps): JSX.Element {
+function Figures({ scaling, series }: SeriesProps): JSX.Element {
+  const { by, unit, mode } = scaling;
   const { points, serial_fraction, speedup_limit, predicted } = series;
-  const last = points.at(-1);
+  const last = hasGain({ scaling, series }) ? points.at(-1) : undefined;
   const [value, shownUnit] = quantityParts(predicted?.value, unit);
   return (
     <dl class="tiles">
@@ -80,7 +89,7 @@ function Figures({ scaling: { by, unit, mode }, series }: SeriesProps): JSX.Elem
       {last && (
         <Tile label="Efficiency" value={formatPercent(last.efficiency)} detail={`at ${sizeLabel(by, last.x)}`} />
       )}
-      {serial_fraction !== null && (
+      {last && serial_fraction !== null && (
         <Tile
           label="Serial fraction"
           value={formatPercent(serial_fraction)}
@@ -99,7 +108,9 @@ function Figures({ scaling: { by, unit, mode }, series }: SeriesProps): JSX.Elem
   );
 }
 
-function pointColumns({ scaling: { by, metric, unit }, series: { points } }: SeriesProps): Column<ScalingPoint>[] {
+function pointColumns({ scaling, series }: SeriesProps): Column<ScalingPoint>[] {
+  const { by, metric, unit } = scaling;
+  const { points } = series;
   return [
     { label: by.join(", "), cell: ({ x }) => [x].flat().map(formatNumber).join(", ") },
     { label: metric, kind: "number", cell: ({ value }) => <Quantity value={value} unit={unit} /> },
@@ -108,8 +119,12 @@ function pointColumns({ scaling: { by, metric, unit }, series: { points } }: Ser
       kind: "number",
       cell: ({ fitted }) => <Quantity value={fitted} unit={unit} />,
     }),
-    { label: "Speed-up", kind: "number", cell: ({ speedup }) => formatNumber(speedup) },
-    { label: "Efficiency", kind: "number", cell: ({ efficiency }) => <ShareBar share={efficiency} /> },
+    ...ifAny(
+      points,
+      () => hasGain({ scaling, series }),
+      { label: "Speed-up", kind: "number", cell: ({ speedup }) => formatNumber(speedup) },
+      { label: "Efficiency", kind: "number", cell: ({ efficiency }) => <ShareBar share={efficiency} /> },
+    ),
     ...ifAny(points, ({ energy }) => energy !== null, {
       label: "Energy",
       kind: "number",
@@ -168,7 +183,10 @@ function Study({ scaling, series }: SeriesProps): JSX.Element {
   const figure = scaling.mode === "strong" ? "speedup" : "efficiency";
   const lawText = law ? (
     <>
-      <code>{law.text}</code> {law.cv_error !== null && `is off by ${formatPercent(law.cv_error)} in cross-validation`}
+      <code>
+        {scaling.metric} = {law.text}
+      </code>{" "}
+      {law.cv_error !== null && `is off by ${formatPercent(law.cv_error)} in cross-validation`}
     </>
   ) : (
     "A law needs four sizes or more"
@@ -180,16 +198,18 @@ function Study({ scaling, series }: SeriesProps): JSX.Element {
         <Card title="Scaling law" about={lawText}>
           <LawChart scaling={scaling} series={series} />
         </Card>
-        <Card
-          title={figure === "speedup" ? "Speed-up" : "Efficiency"}
-          about={
-            figure === "speedup"
-              ? "Strong scaling: the problem stays the same"
-              : "Weak scaling: the problem grows with the machine"
-          }
-        >
-          <GainChart scaling={scaling} series={series} figure={figure} />
-        </Card>
+        {hasGain({ scaling, series }) && (
+          <Card
+            title={figure === "speedup" ? "Speed-up" : "Efficiency"}
+            about={
+              figure === "speedup"
+                ? "Strong scaling: the problem stays the same"
+                : "Weak scaling: the problem grows with the machine"
+            }
+          >
+            <GainChart scaling={scaling} series={series} figure={figure} />
+          </Card>
+        )}
       </div>
       {regions.length > 0 && <RegionsCard scaling={scaling} series={series} />}
       {energyPoints({ scaling, series }).length > 1 && (
@@ -214,7 +234,7 @@ function ScalingView({ scaling, wanted }: { scaling: Scaling; wanted: string | u
     <>
       <Finding text={several && series ? series.summary : scaling.summary}>
         {several && (
-          <div class="row">
+          <div class="row wide">
             <ParamSelect
               label={`One of ${plural(scaling.series.length, "series", "series")}`}
               name="series"
