@@ -10,6 +10,8 @@ const MIN_BOX_PIXELS = 2;
 const MIN_LABEL_PIXELS = 30;
 
 export interface Paint {
+  /** Set before the name: what the colour says, for those who cannot see it. */
+  sign?: string;
   /** Set after the name, where it fits. */
   figure: string;
   title: string;
@@ -66,7 +68,7 @@ export function Icicle<T>({ label, root, selected, paint, hrefOf }: IcicleProps<
       )}
       <div ref={holder} role="img" aria-label={label} style={{ height: `${levels * LEVEL_HEIGHT}px` }}>
         {boxes.map(({ node, left, width, level }) => {
-          const { figure, title, colour, strength } = paint(node);
+          const { sign, figure, title, colour, strength } = paint(node);
           return (
             <div
               key={node.index}
@@ -80,7 +82,12 @@ export function Icicle<T>({ label, root, selected, paint, hrefOf }: IcicleProps<
                 background: `color-mix(in srgb, ${colour} ${Math.round(strength * 100)}%, var(--sunken))`,
               }}
             >
-              {width >= MIN_LABEL_PIXELS && <span class="clip">{node.name}</span>}
+              {width >= MIN_LABEL_PIXELS && (
+                <span class="clip">
+                  {sign}
+                  {node.name}
+                </span>
+              )}
               {width >= 3 * MIN_LABEL_PIXELS && <span>{figure}</span>}
             </div>
           );

@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from "preact";
+import { Component, type ComponentChildren, type JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 /** Longer tables scroll in their own box, and only the rows in view are in the page. */
@@ -47,6 +47,32 @@ function Header<Row>({ column: { label, kind, hint, sort } }: { column: Column<R
       )}
     </th>
   );
+}
+
+interface RowProps<Row> {
+  row: Row;
+  position: number;
+  columns: Column<Row>[];
+  marked: boolean;
+}
+
+/** Scrolling leaves a row's props as they were, so only the rows that come into view are drawn. */
+class TableRow<Row> extends Component<RowProps<Row>> {
+  shouldComponentUpdate(next: RowProps<Row>): boolean {
+    return (["row", "position", "columns", "marked"] as const).some((name) => next[name] !== this.props[name]);
+  }
+
+  render({ row, position, columns, marked }: RowProps<Row>): JSX.Element {
+    return (
+      <tr aria-rowindex={position + 2} class={marked ? "marked" : undefined}>
+        {columns.map(({ cell, kind }, index) => (
+          <td key={index} class={kind}>
+            {cell(row)}
+          </td>
+        ))}
+      </tr>
+    );
+  }
 }
 
 function Spacer({ rows }: { rows: number }): JSX.Element {
@@ -121,17 +147,13 @@ export function Table<Row>({
         <tbody>
           {first > 0 && <Spacer rows={first} />}
           {rows.slice(first, end).map((row, offset) => (
-            <tr
+            <TableRow
               key={keyOf?.(row) ?? first + offset}
-              aria-rowindex={first + offset + 2}
-              class={marked?.(row) ? "marked" : undefined}
-            >
-              {columns.map(({ cell, kind }, index) => (
-                <td key={index} class={kind}>
-                  {cell(row)}
-                </td>
-              ))}
-            </tr>
+              row={row}
+              position={first + offset}
+              columns={columns}
+              marked={!!marked?.(row)}
+            />
           ))}
           {end < rows.length && <Spacer rows={rows.length - end} />}
         </tbody>

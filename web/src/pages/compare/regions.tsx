@@ -78,7 +78,8 @@ export function RegionChanges({ comparison, params }: { comparison: Comparison; 
       ? `\n${formatQuantity(item.a, unit)} → ${formatQuantity(item.b, unit)}\nown change ${signed(change, unit)}`
       : "";
     return {
-      figure: arrow + (amount ?? ""),
+      sign: arrow,
+      figure: amount ?? "",
       title: name + values,
       colour: change > 0 ? "var(--worse)" : "var(--better)",
       strength: 0.5 * Math.sqrt(weight),
