@@ -145,12 +145,14 @@ static int read_plan(struct record_plan *plan, const struct arguments *arguments
     return argument_integer(arguments, "warmup", 0, MAX_REPEATS, &plan->warmups, error);
 }
 
-static int record_and_deliver(struct record_plan *plan, const struct import_options *options,
+static int record_and_deliver(struct record_plan *plan, struct import_options *options,
                               const struct arguments *arguments)
 {
     struct error error = {0};
     plan->unmeasured = plan->job->is_rank && plan->job->rank > 0 && !argument_given(arguments, "every-rank");
     child_hold_signals();
+    /* Now, since work on the code goes on while a long job runs. */
+    const char *commit = plan->unmeasured ? NULL : system_git_commit(&options->arena);
     struct recording recording = record_measure(plan);
     /* Short of processes or descriptors, the command still has to run. */
     if (!recording.run && (recording.start_fault == EAGAIN || recording.start_fault == EMFILE)) {
@@ -162,6 +164,7 @@ static int record_and_deliver(struct record_plan *plan, const struct import_opti
     struct run *run = recording.run;
     if (!run)
         return recording.status;
+    system_set_env(run, "commit", commit);
     describe(run, plan->job, options, arguments);
     if (plan->job->is_rank && !argument_given(arguments, "every-rank"))
         run_warn(run, "only rank 0 is recorded; with --every-rank, each rank sends a run of its own");

@@ -179,7 +179,7 @@ static const char *cpu_model(struct arena *arena)
     return maker && part ? arena_format(arena, "Arm implementer %s, part %s", maker, part) : NULL;
 }
 
-static const char *git_commit(struct arena *arena)
+const char *system_git_commit(struct arena *arena)
 {
     char text[128] = "";
     int output = system_has_program("git") ? memfd_create("git", MFD_CLOEXEC) : -1;
@@ -204,7 +204,6 @@ void system_describe(struct run *run)
         system_set_env(run, files[i][0], system_read_line(arena, system_path(arena, files[i][1])));
     system_set_env(run, "os", find_value(arena, "/etc/os-release", "PRETTY_NAME"));
     system_set_env(run, "modules", system_variable("LOADEDMODULES"));
-    system_set_env(run, "commit", git_commit(arena));
     for (size_t i = 0; i < COUNT_OF(kept_variables); i++)
         system_set_env(run, kept_variables[i], system_variable(kept_variables[i]));
 }

@@ -27,5 +27,7 @@ void system_set_env(struct run *run, const char *name, const char *text);
 NEVER_NULL const char *system_repaired(struct arena *arena, const char *text);
 /* The first part of this host's name. */
 NEVER_NULL const char *system_hostname(struct arena *arena);
-/* Adds the host, its software, the git commit and the usual tuning variables to env. */
+/* The working directory's HEAD; NULL if there is none. */
+const char *system_git_commit(struct arena *arena);
+/* Adds the host, its software and the usual tuning variables to env. */
 void system_describe(struct run *run);

@@ -199,12 +199,12 @@ def test_a_broken_gpu_driver_is_quoted(user):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_the_commit_is_noted(user):
+def test_the_commit_is_the_one_at_the_start(user):
     git = ["git", "-C", user.home, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     subprocess.run([*git, "init", "-q"], check=True, env=user.variables)
     subprocess.run([*git, "commit", "-qm", "test", "--allow-empty"], check=True, env=user.variables)
     commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True, env=user.variables).strip()
-    assert record(user, "--", "true")[0]["env"]["commit"] == commit
+    assert record(user, "--", *git, "commit", "-qm", "later", "--allow-empty")[0]["env"]["commit"] == commit
 
 
 def test_the_example_job_marks_what_is_per_node(user, node):
