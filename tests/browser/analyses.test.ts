@@ -135,7 +135,7 @@ for (const [colorScheme, width] of [
           assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, route);
         }
       },
-      { colorScheme, viewport: { width, height: 900 } },
+      { colorScheme, width },
     ));
 }
 

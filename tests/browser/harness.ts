@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
-import { type BrowserContextOptions, type Locator, type Page, chromium } from "playwright-core";
+import { type Locator, type Page, chromium } from "playwright-core";
 
 export const ADMIN_TOKEN = "browser-tests-admin-token-0123456789";
 export const EXAMPLES = resolve("../examples");
@@ -51,7 +51,9 @@ async function startDaemon(home: string, flags: string[]): Promise<[ChildProcess
   return [daemon, line.replace("listening on ", "")];
 }
 
-export interface Visit extends BrowserContextOptions {
+export interface Visit {
+  width?: number;
+  colorScheme?: "light" | "dark";
   /** Signs in with this token; null stays signed out. */
   token?: string | null;
   /** Console errors that the test brings about on purpose. */
@@ -64,6 +66,10 @@ export interface Visit extends BrowserContextOptions {
 export async function startSite(...flags: string[]) {
   const home = mkdtempSync(join(tmpdir(), "perfvault-browser-"));
   const browser = await chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
+  // A profile for each test would take longer than the test; its first tab keeps the window open.
+  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
+  context.setDefaultTimeout(WAIT_MS);
+  const storage = await context.newCDPSession(await context.newPage());
   const [daemon, url] = await startDaemon(home, flags);
   process.once("exit", () => daemon.kill());
   after(async () => {
@@ -96,12 +102,12 @@ export async function startSite(...flags: string[]) {
     return execFileSync(join(BUILD, "perfvault"), words, { env, encoding: "utf8", stdio: "pipe" });
   }
 
-  /** Runs `steps` in a fresh browser profile. Any console error, warning or dialog that it did not expect fails the test. */
+  /** Runs `steps` in a new tab with empty storage. Any console error, warning or dialog that it did not expect fails the test. */
   async function visit(route: string, steps: (page: Page) => Promise<void>, options: Visit = {}): Promise<void> {
-    const { token = ADMIN_TOKEN, tolerate, origin = url, ...rest } = options;
-    const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, ...rest });
-    context.setDefaultTimeout(WAIT_MS);
+    const { token = ADMIN_TOKEN, tolerate, origin = url, width = 1360, colorScheme = "light" } = options;
     const page = await context.newPage();
+    await page.setViewportSize({ width, height: 900 });
+    await page.emulateMedia({ colorScheme });
     const faults: string[] = [];
     page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(String(error.stack)));
@@ -124,7 +130,11 @@ export async function startSite(...flags: string[]) {
         [],
       );
     } finally {
-      await context.close();
+      await page.close();
+      await storage.send("Storage.clearDataForOrigin", {
+        origin: new URL(origin).origin,
+        storageTypes: "local_storage",
+      });
     }
   }
 

@@ -117,24 +117,20 @@ test("a comparison says what changed, whether it is real, and where", () =>
   }));
 
 test("a comparison is swapped, given a threshold and copied as Markdown", () =>
-  site.visit(
-    `compare?a=${before}&b=${later}`,
-    async (page) => {
-      await page.getByRole("link", { name: "Swap" }).click();
-      await shows(rowOf(page, "Time", "runtime"), "better");
-      await page.goBack();
-      await shows(rowOf(page, "Power and energy", "power_sys"), "better");
-      await page.getByLabel("Ignore changes under").selectOption("10%");
-      await shows(rowOf(page, "Power and energy", "power_sys"), "no change");
-      await settled(page);
-      await page.getByRole("button", { name: "Copy as Markdown" }).click();
-      const markdown = site.client("compare", String(before), String(later), "--threshold", "10%", "--markdown");
-      await eventually(async () =>
-        assert.equal((await page.evaluate(() => navigator.clipboard.readText())).trim(), markdown.trim()),
-      );
-    },
-    { permissions: ["clipboard-read", "clipboard-write"] },
-  ));
+  site.visit(`compare?a=${before}&b=${later}`, async (page) => {
+    await page.getByRole("link", { name: "Swap" }).click();
+    await shows(rowOf(page, "Time", "runtime"), "better");
+    await page.goBack();
+    await shows(rowOf(page, "Power and energy", "power_sys"), "better");
+    await page.getByLabel("Ignore changes under").selectOption("10%");
+    await shows(rowOf(page, "Power and energy", "power_sys"), "no change");
+    await settled(page);
+    await page.getByRole("button", { name: "Copy as Markdown" }).click();
+    const markdown = site.client("compare", String(before), String(later), "--threshold", "10%", "--markdown");
+    await eventually(async () =>
+      assert.equal((await page.evaluate(() => navigator.clipboard.readText())).trim(), markdown.trim()),
+    );
+  }));
 
 test("a first run has no previous one, and the page says what to do", () =>
   site.visit(

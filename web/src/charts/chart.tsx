@@ -106,7 +106,7 @@ function withLogAxes(options: Plot.PlotOptions): Plot.PlotOptions {
   const axes = (["x", "y"] as const).map((along) => {
     const { type, ticks, tickFormat, tickSize, tickPadding, label, labelAnchor, labelArrow } = options[along] ?? {};
     if (type !== "log" || typeof tickFormat !== "function") return null;
-    const text = (tick: number) => tickFormat(tick, 0);
+    const text = (tick: number) => String(tickFormat(tick, 0));
     const mark: (options: Plot.AxisXOptions & Plot.AxisYOptions) => Plot.Markish =
       along === "x" ? Plot.axisX : Plot.axisY;
     return mark({

@@ -79,7 +79,7 @@ export function Icicle<T>({ label, root, selected, paint, hrefOf }: IcicleProps<
                 left: `${left}px`,
                 top: `${level * LEVEL_HEIGHT}px`,
                 width: `${width - 1}px`,
-                background: `color-mix(in srgb, ${colour} ${Math.round(strength * 100)}%, var(--sunken))`,
+                background: `color-mix(in srgb, ${colour} calc(${strength.toFixed(2)} * var(--tint)), var(--sunken))`,
               }}
             >
               {width >= MIN_LABEL_PIXELS && (

@@ -82,7 +82,7 @@ export function RegionChanges({ comparison, params }: { comparison: Comparison; 
       figure: amount ?? "",
       title: name + values,
       colour: change > 0 ? "var(--worse)" : "var(--better)",
-      strength: 0.5 * Math.sqrt(weight),
+      strength: Math.sqrt(weight),
     };
   };
   const tools = (

@@ -129,7 +129,7 @@ export function Regions({
       figure: share,
       title,
       colour: "var(--accent)",
-      strength: 0.1 + 0.45 * Math.sqrt(Math.max(self, 0) / tree.root.size),
+      strength: 0.2 + 0.8 * Math.sqrt(Math.max(self, 0) / tree.root.size),
     };
   };
   const count = useMemo(() => tree.nodes.filter(({ item }) => item).length, [tree]);
