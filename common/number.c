@@ -159,6 +159,33 @@ static size_t format_decimal(int64_t scaled, int decimals, char *text)
     return length;
 }
 
+/* Like number_as_decimal, for a value from 0.1 to 10^15 that needs 16 or 17 digits, as derived values do; -1
+ * leaves it to printf. The value is mantissa / 2^shift, and digits read back as it if they lie within half a
+ * unit of the mantissa. */
+static int as_long_decimal(double value, int64_t *scaled)
+{
+#ifdef __SIZEOF_INT128__
+    int exponent, decimals = 16;
+    double size = fabs(value), fraction = frexp(size, &exponent);
+    if (size < 0.1 || size >= 1e15 || fraction == 0.5) /* below a power of two, doubles lie closer */
+        return -1;
+    while (size >= powers_of_ten[16 - decimals])
+        decimals--;
+    int shift = 53 - exponent;
+    uint64_t scale = (uint64_t)powers_of_ten[decimals - 1] * 10;
+    for (int last = decimals + 1; decimals <= last; decimals++, scale *= 10) {
+        __int128 exact = (__int128)(uint64_t)(fraction * EXACT_LIMIT) * scale;
+        __int128 digits = (exact + ((__int128)1 << (shift - 1))) >> shift, miss = (digits << shift) - exact;
+        if (2 * (miss < 0 ? -miss : miss) < scale) {
+            *scaled = (int64_t)(value < 0 ? -digits : digits);
+            return decimals;
+        }
+    }
+#endif
+    (void)value, (void)scaled;
+    return -1;
+}
+
 size_t number_format(struct number number, char text[NUMBER_TEXT_BYTES])
 {
     text[0] = '\0';
@@ -167,11 +194,12 @@ size_t number_format(struct number number, char text[NUMBER_TEXT_BYTES])
     int64_t scaled;
     double size = fabs(number.real);
     int decimals = size >= 1e-4 ? number_as_decimal(number.real, &scaled) : -1;
+    if (decimals < 0)
+        decimals = as_long_decimal(number.real, &scaled);
     if (decimals >= 0)
         return format_decimal(scaled, decimals, text);
-    /* Between 0.1 and 10^15 the search above has tried every spelling of up to 15 digits. */
     int length = 0;
-    for (int digits = size >= 0.1 && size < 1e15 ? 16 : 15; digits <= 17; digits++) {
+    for (int digits = 15; digits <= 17; digits++) {
         /* A real past 2^53 keeps an exponent, or it would read back as an exact integer. */
         length = size >= EXACT_LIMIT && size < 1e17
                      ? snprintf(text, NUMBER_TEXT_BYTES, "%.*e", digits - 1, number.real)

@@ -226,7 +226,11 @@ static int finish_metric(struct run *run, struct metric *metric, struct error *e
         metric->unit = NULL;
     if (check_metric(run, metric, error) < 0)
         return -1;
+    bool had_value = number_present(metric->value);
     convert_metric(run, metric);
+    if (had_value && !number_present(metric->value))
+        return error_set(error, ERROR_INVALID, ".value: is too large to express in %s; check it and its unit",
+                         metric->unit);
     if (apply_vocabulary(metric, error) < 0)
         return -1;
     drop_absent_samples(run, &metric->samples);

@@ -62,7 +62,7 @@ static int open_archive(struct daemon *daemon, struct error *error)
         return -1;
     /* Daemons that share PostgreSQL may each have a token file of their own, and must not sign each other's
      * users out. */
-    bool rotate = !daemon->admin.path || !db_is_postgresql(options->database);
+    bool rotate = !daemon->admin.path || daemon->admin.is_new || !db_is_postgresql(options->database);
     return access_set_admin(daemon->store, daemon->admin.text, rotate, error);
 }
 

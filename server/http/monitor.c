@@ -62,9 +62,20 @@ static void format_line(struct buffer *line, const struct log_entry *entry, doub
     if (entry->fault || !entry->completed)
         buffer_printf(&raw, " (%s)", entry->fault ? entry->fault : "broken off");
     text_add_printable(line, buffer_text(&raw));
+    buffer_release(&raw);
+}
+
+/* Releases the line. A log that nobody reads must not stop the daemon. */
+static void write_line(struct buffer *line)
+{
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (!line->length)
+        return;
     buffer_truncate(line, PIPE_BUF - 1);
     buffer_add_char(line, '\n');
-    buffer_release(&raw);
+    if (poll(&output, 1, 0) != 1 || write(STDERR_FILENO, line->data, line->length) < 0)
+        lines_dropped++;
+    buffer_release(line);
 }
 
 void monitor_record(const struct log_entry *entry, bool log)
@@ -75,12 +86,18 @@ void monitor_record(const struct log_entry *entry, bool log)
         format_line(&line, entry, seconds);
     pthread_mutex_lock(&mutex);
     count_request(entry, seconds);
-    /* A log that nobody reads must not stop the daemon. */
-    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
-    if (line.length && (poll(&output, 1, 0) != 1 || write(STDERR_FILENO, line.data, line.length) < 0))
-        lines_dropped++;
+    write_line(&line);
     pthread_mutex_unlock(&mutex);
-    buffer_release(&line);
+}
+
+void monitor_broken_answer(const struct error *error)
+{
+    struct buffer line = {0};
+    buffer_add(&line, "an answer broke off: ");
+    text_add_printable(&line, error->message);
+    pthread_mutex_lock(&mutex);
+    write_line(&line);
+    pthread_mutex_unlock(&mutex);
 }
 
 uint64_t monitor_request_count(void)

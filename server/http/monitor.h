@@ -22,4 +22,6 @@ extern const struct route monitor_route;
 
 /* A fault of the daemon's own is logged even without `log`. */
 void monitor_record(const struct log_entry *entry, bool log);
+/* Logs why an answer broke off after its status had been sent. */
+void monitor_broken_answer(const struct error *error);
 uint64_t monitor_request_count(void);

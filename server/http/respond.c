@@ -7,6 +7,7 @@
 
 #include "common/gzip.h"
 #include "common/text.h"
+#include "server/http/monitor.h"
 
 /* Smaller answers fit a few packets anyway. */
 enum { SHORTEST_COMPRESSED_BYTES = 8192, STREAM_BLOCK_BYTES = 65536 };
@@ -115,6 +116,8 @@ static ssize_t fill_block(void *context, uint64_t position, char *block, size_t 
             struct error error;
             buffer_truncate(&outflow->pending, outflow->sent = 0);
             int status = outflow->stream.next(outflow->stream.state, &outflow->pending, &error);
+            if (status < 0)
+                monitor_broken_answer(&error);
             if (status < 0 || outflow->pending.overflowed)
                 return MHD_CONTENT_READER_END_WITH_ERROR;
             outflow->ended = status == 0;

@@ -104,6 +104,10 @@ static json_t *describe_group(const struct group *group)
                   "params", json_reader_parse(group->params, strlen(group->params), &ignored), "runs",
                   (json_int_t)group->run_count, "n", (json_int_t)values->count, "ids", ids, "latest",
                   timestamp_format(group->latest_us, latest));
+    if (group->basis) {
+        json_object_set_new(object, "unit", json_string(group->unit ? group->unit : ""));
+        json_object_set_new(object, "basis", json_string(group->basis));
+    }
     if (values->count) {
         set_figure(object, "median", numbers_median(values));
         set_figure(object, "min", numbers_get(values, gsl_stats_min_index(values->values, 1, values->count)));

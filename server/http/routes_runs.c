@@ -216,7 +216,9 @@ static int post_restoration(struct request *request, struct reply *reply, struct
 
 static int post_purge(struct request *request, struct reply *reply, struct error *error)
 {
-    const char *before = request_text(request, "before");
+    /* An empty date, as from an unset shell variable, must not mean all. */
+    const struct field *given = fields_find(&request->query, "before");
+    const char *before = given ? given->text : NULL;
     int64_t before_us = INT64_MAX, purged;
     if (before && timestamp_parse(before, &before_us) == TIMESTAMP_INVALID)
         return error_set(error, ERROR_USAGE, "before: expected a date such as 2026-03-31, not \"%.60s\"",

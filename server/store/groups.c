@@ -32,14 +32,40 @@ static void add_group(struct session *session, struct groups *groups, struct row
     db_finish(names);
 }
 
-static void add_to_group(struct arena *memory, struct group *group, int64_t id, struct number value)
+/* Values in another unit, or on another basis, than the group's newest are left out. */
+static void add_to_group(struct arena *memory, struct group *group, struct rows *run)
 {
+    int64_t id = db_integer(run, 3);
+    struct number value = db_number(run, 5);
+    const char *unit = db_text(run, 6), *basis = db_text(run, 7);
     group->run_count++;
-    if (!number_present(value))
+    if (number_present(value) && !group->values.count) {
+        group->unit = arena_text(memory, unit);
+        group->basis = arena_text(memory, basis);
+    }
+    if (!number_present(value) || !text_equal(unit, group->unit) || !text_equal(basis, group->basis))
         return;
     group->ids = arena_grow(memory, group->ids, group->values.count, sizeof *group->ids);
     group->ids[group->values.count] = id;
     numbers_append(&group->values, memory, value);
+}
+
+static void add_kind_columns(struct sql *sql, const struct reference *metric)
+{
+    static const char *const columns[] = {"NULLIF(m.unit, '')", "m.basis"};
+    bool is_mixed =
+        !metric->rate_ids &&
+        db_find(sql->session->db,
+                "SELECT count(DISTINCT unit || ' ' || basis) FROM metrics WHERE name = ?1 AND runs > 0",
+                DB_VALUES(DB_TEXT(metric->name))) > 1;
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (is_mixed)
+            sql_add(sql,
+                    ", (SELECT %s FROM run_values v JOIN metrics m ON m.id = v.metric_id WHERE v.run_id = "
+                    "r.id AND v.metric_id IN (%s))",
+                    columns[i], metric->metric_ids);
+        else
+            sql_add(sql, ", NULL");
 }
 
 int store_group(struct store *store, const struct filter *filter, const char *metric, size_t limit,
@@ -50,11 +76,14 @@ int store_group(struct store *store, const struct filter *filter, const char *me
         return -1;
     struct node name = {.kind = NODE_NAME, .text = metric, .scope = SCOPE_METRICS};
     struct sql sql = {.session = session};
-    groups->unit = arena_text(&groups->memory, reference_resolve(session, &name).unit);
+    struct reference reference = reference_resolve(session, &name);
+    groups->unit = arena_text(&groups->memory, reference.unit);
     sql_add(&sql,
             "SELECT r.app_id, r.machine_id, r.params_id, r.id, r.sort_time, CASE WHEN r.failed = 0 THEN ");
     filter_add_value(&sql, &name);
-    sql_add(&sql, " END FROM runs r WHERE ");
+    sql_add(&sql, " END");
+    add_kind_columns(&sql, &reference);
+    sql_add(&sql, " FROM runs r WHERE ");
     filter_add(&sql, filter);
     sql_add(&sql, " ORDER BY r.sort_time DESC, r.id DESC LIMIT %d", MAX_GROUPED_RUNS + 1);
     struct rows *rows = sql_query(&sql);
@@ -71,7 +100,7 @@ int store_group(struct store *store, const struct filter *filter, const char *me
             lookup_put(&by_key, &session->now.memory, key, at);
             add_group(session, groups, rows);
         }
-        add_to_group(&groups->memory, &groups->items[at], db_integer(rows, 3), db_number(rows, 5));
+        add_to_group(&groups->memory, &groups->items[at], rows);
     }
     db_finish(rows);
     return store_end_read(store, session, error);

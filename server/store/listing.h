@@ -39,8 +39,9 @@ struct group {
     const char *params; /* a JSON object */
     int64_t latest_us;
     size_t run_count;
-    struct numbers values; /* of the runs that have the metric and did not fail, newest first */
-    int64_t *ids;          /* of the same runs */
+    struct numbers values;    /* of the runs that have the metric and did not fail, newest first */
+    const char *unit, *basis; /* of those values, if the metric occurs with several; else NULL */
+    int64_t *ids;             /* of the same runs */
 };
 
 /* Zero-initialise it, and release `memory` whatever the outcome. */

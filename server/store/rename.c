@@ -101,6 +101,19 @@ static bool is_in_use(struct session *session, const struct named_table *table, 
     return db_find(session->db, sql, DB_VALUES(DB_INTEGER(id)));
 }
 
+/* Jobs go on reporting a machine's old name, so it becomes an alias. Called before the name changes. */
+static void keep_old_name(struct session *session, int64_t id, const char *new_name)
+{
+    db_run(session->db, "DELETE FROM machine_aliases WHERE pattern = ?1", DB_VALUES(DB_TEXT(new_name)));
+    db_run(
+        session->db,
+        "INSERT INTO machine_aliases SELECT id, (SELECT COALESCE(max(position), 0) + 1 FROM machine_aliases "
+        "WHERE machine_id = ?1), name FROM machines WHERE id = ?1 AND name NOT IN (SELECT pattern FROM "
+        "machine_aliases) "
+        "AND replace(replace(name, '*', ''), ?2, '') = name",
+        DB_VALUES(DB_INTEGER(id), DB_TEXT("?")));
+}
+
 /* Returns the id that the runs have afterwards. */
 static int64_t change_name(struct session *session, const struct named_table *table, int64_t id,
                            const struct name_change *change)
@@ -108,6 +121,8 @@ static int64_t change_name(struct session *session, const struct named_table *ta
     int64_t other_id = dictionary_named(session, table, change->new_name, false);
     if (other_id == id)
         return id;
+    if (table == &machine_table)
+        keep_old_name(session, id, change->new_name);
     if (!other_id) {
         run_on(session, "UPDATE @ SET name = ?2, folded = ?3 WHERE id = ?1", table->table,
                DB_VALUES(DB_INTEGER(id), DB_TEXT(change->new_name),

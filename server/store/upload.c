@@ -57,6 +57,11 @@ static void meet_known_run(struct session *session, const struct upload_job *job
         if (receipt.deleted)
             db_fail(session->db, ERROR_CONFLICT,
                     "this is run %" PRId64 ", which was deleted; restore or purge it first", receipt.id);
+        if (stored->source.attached_count > upload->run->source.attached_count)
+            db_fail(session->db, ERROR_CONFLICT,
+                    "this is run %" PRId64 ", and replacing it would drop the measurements attached to it; "
+                    "delete and purge it, then upload and attach again",
+                    receipt.id);
         replace_content(session, upload, stored, receipt);
         upload->differs = false;
     }

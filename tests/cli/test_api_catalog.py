@@ -22,6 +22,15 @@ def test_aliases_gather_old_and_new_runs_and_keep_the_reported_name(daemon):
     assert daemon.request("PATCH", "/machines/juliet", {"aliases": ["romeo-c*"]}).status == 409
 
 
+def test_jobs_may_go_on_using_the_old_name_of_a_machine(daemon):
+    token = daemon.new_token("jobs", "write", machine="old")
+    daemon.upload(make_run(machine="old"), token=token)
+    assert daemon.call("PATCH", "/machines/old", {"name": "new"})["aliases"] == ["old"]
+    daemon.upload(make_run(machine="old", metrics={"runtime": 2}), token=token)
+    assert counts(daemon, "machines") == {"new": 2}
+    assert daemon.call("PATCH", "/machines/new", {"name": "old"})["aliases"] == ["new"]
+
+
 def test_renaming_onto_a_name_in_use_needs_merge(daemon):
     daemon.upload(make_run("a/b"), make_run("c"), make_run("a/b", metrics={"runtime": 2}))
     daemon.call("DELETE", "/runs/3")

@@ -140,6 +140,14 @@ def test_groups_hold_repetitions_and_skip_failed_runs(daemon):
     assert daemon.get("/groups", limit=1)["truncated"]
 
 
+def test_a_group_never_pools_unlike_values(daemon):
+    daemon.upload(*[make_run(metrics={"bw": {"value": value, "unit": unit}, "energy_sys": {"value": value, "basis": b}})
+                    for value, unit, b in ((900, "MB/s", "total"), (2, "GB/s", "per_node"), (4, "GB/s", "per_node"))])
+    for metric, unit, basis in (("bw", "GB/s", "total"), ("energy_sys", "J", "per_node")):
+        [group] = daemon.get("/groups", metric=metric)["groups"]
+        assert [group[key] for key in ("runs", "n", "median", "unit", "basis")] == [3, 2, 3, unit, basis]
+
+
 def test_facets_count_the_matches(daemon):
     daemon.upload(*RUNS)
     answer = daemon.get("/facets", app="solver")

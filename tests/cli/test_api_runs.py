@@ -137,7 +137,10 @@ def test_attaching_twice_adds_once(daemon):
     addition = {"metrics": {"max_rss": 5}, "source": {"format": "sacct"}}
     assert [daemon.post("/runs/1/attach", addition)["attached"] for _ in range(2)] == [True, False]
     assert daemon.ids(where="max_rss = 5") == [1]
-    assert "differs" not in daemon.send(make_run()).json["runs"][0]
+    [receipt] = daemon.send(make_run()).json["runs"]
+    assert "differs" not in receipt
+    refused = daemon.send(make_run(uid=receipt["uid"], metrics={"runtime": 2}), replace="true")
+    assert (refused.status, refused.json["line"]) == (409, 1) and daemon.ids(where="max_rss = 5") == [1]
 
 
 def test_a_deleted_run_is_gone_until_restored_and_its_id_is_never_reused(daemon):
@@ -151,6 +154,7 @@ def test_a_deleted_run_is_gone_until_restored_and_its_id_is_never_reused(daemon)
     daemon.post("/runs/2/restore")
     assert daemon.get("/runs/2") == before
     daemon.call("DELETE", "/runs/2")
+    assert daemon.request("POST", "/purge", before="").status == 400
     assert daemon.post("/purge", before="2020-01-01") == {"purged": 0}
     assert daemon.post("/purge") == {"purged": 1}
     assert daemon.request("POST", "/runs/2/restore").status == 404

@@ -97,7 +97,7 @@ def test_an_older_archive_is_backed_up_and_migrated(start_daemon):
     with closing(sqlite3.connect(daemon.db)) as db:
         assert db.execute("SELECT uid FROM v_runs").fetchall() == [("a",)]
     with closing(sqlite3.connect(f"{daemon.db}.schema-1.backup")) as db:
-        assert db.execute("SELECT max(version), (SELECT uid FROM runs) FROM perfvault_migrations").fetchall() == [(1, "a")]
+        assert db.execute("SELECT version, uid FROM perfvault_migrations, runs").fetchall() == [(1, "a")]
 
 
 def test_a_full_disk_is_named_and_leaves_the_archive_readable(start_daemon):

@@ -20,7 +20,8 @@ def open_socket(daemon, first_bytes):
 
 
 def upload_head(daemon, length):
-    return f"POST /api/v1/runs HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {daemon.token}\r\nContent-Length: {length}\r\n\r\n"
+    return (f"POST /api/v1/runs HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {daemon.token}\r\n"
+            f"Content-Length: {length}\r\n\r\n")
 
 
 def is_closed(connection):

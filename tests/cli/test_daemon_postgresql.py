@@ -159,6 +159,16 @@ def test_losing_a_daemon_and_then_postgresql_loses_no_run(postgres, two_daemons)
     assert PASSWORD not in survivor.log.read_text() + command_line + "".join(answer.detail for answer in away)
 
 
+def test_removing_the_token_file_ends_the_old_admin_token(postgres, start_daemon):
+    daemon = start_daemon(db=postgres.new_database(), env={"PERFVAULT_ADMIN_TOKEN": ""})
+    token_file = Path(daemon.base_env["HOME"]) / ".local/share/perfvault/postgresql.token"
+    old = token_file.read_text().strip()
+    assert daemon.ids(token=old) == []
+    daemon.stop()
+    token_file.unlink()
+    assert daemon.start().request("GET", "/runs", token=old).status == 401
+
+
 def test_a_wrong_password_is_not_repeated(postgres, daemon):
     done = daemon.maintain(db=postgres.url("postgres").replace(PASSWORD, "wr0ng-one"), status=1)
     assert "password authentication failed" in done.stderr and "wr0ng-one" not in done.stderr

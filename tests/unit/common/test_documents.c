@@ -29,6 +29,7 @@ static void faults_are_named_by_their_path(void **state)
          "metrics.x.summary.quantiles.90: a quantile"},
         {"{'metrics':{'runtime':{'value':1,'unit':'J'}}}",
          "metrics.runtime.unit: \"J\" cannot be converted to s"},
+        {"{'metrics':{'y':1,'x':{'value':1e308,'unit':'h'}}}", "metrics.x.value: is too large"},
         {"{'locations':[{'rank':-1}]}", "locations[0].rank: expected a whole number"},
         {"{'regions':[{'path':['a'],'metrics':{'t':{'per_location':[1]}}}]}",
          "regions[0].metrics.t.per_location: has 1 values"},

@@ -12,6 +12,8 @@ static void numbers_print_their_shortest_digits(void **state)
                                            {"-0.0", "0"},
                                            {"-.5", "-0.5"},
                                            {"1e-7", "1e-07"},
+                                           {"-27273.600000000002", "-27273.600000000002"},
+                                           {"0.3391209040403895", "0.3391209040403895"},
                                            {"0.30000000000000004", "0.30000000000000004"},
                                            {"9007199254740993", "9007199254740993"},
                                            {"-9223372036854775808", "-9223372036854775808"},
@@ -38,8 +40,10 @@ static void every_double_survives_printing(void **state)
         char text[NUMBER_TEXT_BYTES];
         uint64_t bits = test_random(&seed);
         double value = round(test_uniform(&seed) * pow(10, i % 18)) / pow(10, i % 13);
-        if (i % 2)
+        if (i % 3 == 1)
             memcpy(&value, &bits, sizeof value);
+        if (i % 3 == 2)
+            value = (test_uniform(&seed) - 0.5) * pow(10, i % 17);
         number_format(number_real(value), text);
         assert_true(number_equal(number_parse(text), number_real(value)));
     }
