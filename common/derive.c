@@ -133,13 +133,15 @@ static void derive_samples(struct run *run, struct metric *derived, const struct
     derived->samples = samples;
 }
 
-static void derive_per_cycle(struct run *run, struct metrics *metrics, const char *prefix, const char *name,
-                             const struct metric *counter, const struct metric *cycles)
+static struct metric *derive_per_cycle(struct run *run, struct metrics *metrics, const char *prefix,
+                                       const char *name, const struct metric *counter,
+                                       const struct metric *cycles)
 {
     double rate = value_on_basis(run, counter, metric_basis(cycles)) / number_value(cycles->value);
     struct metric *derived = add_prefixed(run, metrics, prefix, name, rate);
     inherit_coverage(derived, counter, cycles);
     derive_samples(run, derived, counter, cycles, -1);
+    return derived;
 }
 
 static void derive_ipc(struct run *run, struct metrics *metrics)
@@ -153,14 +155,14 @@ static void derive_ipc(struct run *run, struct metrics *metrics)
 static void derive_rates(struct run *run)
 {
     const struct metric *cycles = metrics_find(&run->metrics, "PAPI_TOT_CYC");
-    const struct metric *runtime = metrics_find(&run->metrics, "runtime");
+    struct metric *runtime = metrics_find(&run->metrics, "runtime");
     if (!cycles)
         return;
     for (size_t i = 0, reported = run->metrics.count; i < reported; i++) {
-        const struct metric *counter = run->metrics.items[i];
+        struct metric *counter = run->metrics.items[i];
         if (counter != cycles && strcmp(vocabulary_group(counter->name, counter->unit), "counters") == 0 &&
             !vocabulary_is_ratio(counter->name) && strcmp(counter->name, "calls") != 0)
-            derive_per_cycle(run, &run->metrics, RATE_PREFIX, counter->name, counter, cycles);
+            counter->rate = derive_per_cycle(run, &run->metrics, RATE_PREFIX, counter->name, counter, cycles);
     }
     /* A run that says nothing of ranks or nodes is one process. */
     bool is_serial = metric_basis(cycles) == BASIS_TOTAL && !number_present(derive_ranks(run)) &&
@@ -169,8 +171,9 @@ static void derive_rates(struct run *run)
         is_serial ? number_value(cycles->value) : value_on_basis(run, cycles, BASIS_PER_RANK);
     if (runtime) {
         double rate = number_value(runtime->value) / cycles_per_rank;
-        derive_samples(run, add_derived(run, &run->metrics, RATE_PREFIX "runtime", rate), runtime, cycles,
-                       -1);
+        struct metric *derived = add_derived(run, &run->metrics, RATE_PREFIX "runtime", rate);
+        derive_samples(run, derived, runtime, cycles, -1);
+        runtime->rate = derived;
     }
 }
 
@@ -275,9 +278,11 @@ void derive_metrics(struct run *run)
 static void remove_derived(struct metrics *metrics)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < metrics->count; i++)
+    for (size_t i = 0; i < metrics->count; i++) {
+        metrics->items[i]->rate = NULL;
         if (!metrics->items[i]->derived)
             metrics->items[kept++] = metrics->items[i];
+    }
     if (kept < metrics->count)
         metrics->by_name = (struct lookup){0};
     metrics->count = kept;

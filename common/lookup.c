@@ -37,7 +37,7 @@ bool lookup_find(const struct lookup *lookup, const char *key, size_t *position)
 
 void lookup_put(struct lookup *lookup, struct arena *arena, const char *key, size_t position)
 {
-    if (lookup->count * 2 >= lookup->capacity) {
+    if (lookup->count * 4 >= lookup->capacity * 3) {
         struct lookup old = *lookup;
         lookup->capacity = old.capacity ? old.capacity * 4 : 32;
         lookup->slots = arena_alloc(arena, lookup->capacity, sizeof *lookup->slots);

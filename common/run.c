@@ -95,6 +95,7 @@ struct metric *run_copy_metric(struct run *run, struct metrics *metrics, const c
     copy->source_name = arena_text(&run->arena, from.source_name);
     copy->samples = numbers_copy(&from.samples, &run->arena);
     copy->per_location = numbers_copy(&from.per_location, &run->arena);
+    copy->rate = NULL;
     copy->across = NULL;
     copy->summary = NULL;
     if (from.across)

@@ -56,6 +56,7 @@ struct metric {
     struct number working_mean;  /* set by run_finish: the mean over locations that are not helpers */
     struct number imbalance;     /* set by run_finish: their max / mean */
     bool derived;
+    const struct metric *rate; /* the E-AMOM rate that was derived from it, or NULL */
 };
 
 struct metrics {

@@ -1,4 +1,6 @@
 /* What the archive holds, and the upkeep of its names. */
+#include <strings.h>
+
 #include "common/text.h"
 #include "server/http/listing_csv.h"
 #include "server/store/catalog.h"
@@ -39,9 +41,12 @@ static int reply_entry(const struct list *list, const char *name, struct request
 {
     json_t *entries = json_array(), *found = NULL;
     int status = list->read(request->store, entries, error);
-    for (size_t i = 0; i < json_array_size(entries) && !found; i++)
-        if (text_equal(json_string_value(json_object_get(json_array_get(entries, i), "name")), name))
-            found = json_incref(json_array_get(entries, i));
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const char *listed = json_string_value(json_object_get(json_array_get(entries, i), "name"));
+        if (text_equal(listed, name) || (!found && strcasecmp(listed, name) == 0))
+            found = json_array_get(entries, i);
+    }
+    json_incref(found);
     json_decref(entries);
     if (!found)
         found = json_pack("{s:s, s:i, s:o*}", "name", name, "runs", 0, "aliases",

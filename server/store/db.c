@@ -82,10 +82,15 @@ void db_run(struct db *db, const char *sql, struct values values)
 
 void db_insert(struct db *db, const char *table, struct values row)
 {
+    db_insert_rows(db, table, row, 1);
+}
+
+void db_insert_rows(struct db *db, const char *table, struct values values, size_t row_count)
+{
     if (!db_ok(db))
         return;
     db->changes++;
-    db->driver->insert(db, table, row);
+    db->driver->insert(db, table, values, row_count);
 }
 
 int64_t db_find(struct db *db, const char *sql, struct values values)

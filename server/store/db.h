@@ -72,7 +72,7 @@ struct driver {
     void (*rollback)(struct db *db);
     void (*script)(struct db *db, const char *sql);
     struct rows *(*query)(struct db *db, const char *sql, struct values values, bool streaming);
-    void (*insert)(struct db *db, const char *table, struct values row);
+    void (*insert)(struct db *db, const char *table, struct values values, size_t row_count);
     bool (*next)(struct rows *rows);
     struct value (*column)(struct rows *rows, int column, enum value_kind kind);
     void (*finish)(struct rows *rows);
@@ -106,6 +106,9 @@ void db_run(struct db *db, const char *sql, struct values values);
 /* Adds a row with a value for each column. It may be held back until a statement names the table, or the
  * commit. `table` must outlive the transaction. */
 void db_insert(struct db *db, const char *table, struct values row);
+/* The same for several rows, one after another in `values`. */
+enum { DB_ROWS_AT_ONCE = 25 };
+void db_insert_rows(struct db *db, const char *table, struct values values, size_t row_count);
 /* The first column of the first row; 0 if there is none. */
 int64_t db_find(struct db *db, const char *sql, struct values values);
 

@@ -191,7 +191,7 @@ static void add_copy_value(struct buffer *out, const struct value *value)
     }
 }
 
-static void insert(struct db *db, const char *table, struct values row)
+static void insert(struct db *db, const char *table, struct values values, size_t row_count)
 {
     struct postgresql_db *self = (struct postgresql_db *)db;
     struct pending *pending = self->pending;
@@ -201,9 +201,9 @@ static void insert(struct db *db, const char *table, struct values row)
             pending = self->pending;
         }
     pending->table = table;
-    for (size_t i = 0; i < row.count; i++) {
-        add_copy_value(&pending->rows, &row.items[i]);
-        buffer_add_char(&pending->rows, i + 1 < row.count ? '\t' : '\n');
+    for (size_t i = 0; i < values.count; i++) {
+        add_copy_value(&pending->rows, &values.items[i]);
+        buffer_add_char(&pending->rows, (i + 1) % (values.count / row_count) ? '\t' : '\n');
     }
     if (pending->rows.length > MAX_PENDING_BYTES || pending->rows.overflowed)
         send_pending(self, pending);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <math.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
@@ -184,21 +185,24 @@ static void finish(struct rows *rows)
     }
 }
 
-static void insert(struct db *db, const char *table, struct values row)
+static void insert(struct db *db, const char *table, struct values values, size_t row_count)
 {
     struct sqlite_db *self = (struct sqlite_db *)db;
-    struct statement *statement = cached_statement(self, table);
+    char key[64] = "";
+    if (row_count > 1)
+        snprintf(key, sizeof key, "%s x %zu", table, row_count);
+    struct statement *statement = cached_statement(self, *key ? key : table);
     if (!statement) {
         /* OR ROLLBACK spares SQLite a journal for each statement; any error ends the transaction anyway. */
         struct buffer sql = {0};
         buffer_printf(&sql, "INSERT OR ROLLBACK INTO %s VALUES (?", table);
-        for (size_t i = 1; i < row.count; i++)
-            buffer_add(&sql, ",?");
+        for (size_t i = 1; i < values.count; i++)
+            buffer_add(&sql, i % (values.count / row_count) ? ",?" : "),(?");
         buffer_add(&sql, ")");
-        statement = prepare(self, buffer_text(&sql), table);
+        statement = prepare(self, buffer_text(&sql), *key ? key : table);
         buffer_release(&sql);
     }
-    struct rows *rows = start(self, statement, row);
+    struct rows *rows = start(self, statement, values);
     db_next(rows);
     db_finish(rows);
 }
@@ -347,6 +351,12 @@ bool sqlite_choose_journal(struct db *db)
                           : "PRAGMA journal_mode = TRUNCATE");
     sqlite3_wal_hook(self->handle, checkpoint_if_due, self);
     return use_wal;
+}
+
+/* Keeping count of SQLite's memory takes a global lock on every allocation. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
 struct db *sqlite_open(const char *path, enum db_mode mode, struct error *error)

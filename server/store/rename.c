@@ -57,7 +57,7 @@ static void merge(struct session *session, const struct named_table *table, int6
     forget_names(session);
 }
 
-static void merge_machines_that_match(struct session *session, int64_t id, const char *name)
+static void merge_machines_that_match(struct session *session, int64_t id)
 {
     struct arena *memory = &session->now.memory;
     int64_t *matches = NULL;
@@ -65,7 +65,8 @@ static void merge_machines_that_match(struct session *session, int64_t id, const
     struct rows *rows =
         db_query(session->db, "SELECT id, name FROM machines WHERE id <> ?1", DB_VALUES(DB_INTEGER(id)));
     while (db_next(rows))
-        if (strcmp(aliases_resolve(session, db_text(rows, 1)), name) == 0) {
+        if (dictionary_named(session, &machine_table, aliases_resolve(session, db_text(rows, 1)), false) ==
+            id) {
             matches = arena_grow(memory, matches, count, sizeof *matches);
             matches[count++] = db_integer(rows, 0);
         }
@@ -76,7 +77,7 @@ static void merge_machines_that_match(struct session *session, int64_t id, const
     }
 }
 
-static void set_aliases(struct session *session, int64_t id, const char *name, json_t *aliases)
+static void set_aliases(struct session *session, int64_t id, json_t *aliases)
 {
     db_run(session->db, "DELETE FROM machine_aliases WHERE machine_id = ?1", DB_VALUES(DB_INTEGER(id)));
     for (size_t i = 0; i < json_array_size(aliases); i++) {
@@ -91,7 +92,7 @@ static void set_aliases(struct session *session, int64_t id, const char *name, j
                       DB_VALUES(DB_INTEGER(id), DB_INTEGER(i), DB_TEXT(pattern)));
     }
     forget_names(session);
-    merge_machines_that_match(session, id, name);
+    merge_machines_that_match(session, id);
 }
 
 static bool is_in_use(struct session *session, const struct named_table *table, int64_t id)
@@ -153,9 +154,9 @@ static void write_change(struct session *session, void *context)
 {
     const struct name_change *change = context;
     const struct named_table *table = change->is_machine ? &machine_table : &app_table;
-    int64_t id = change->new_name
-                     ? find_named(session, table, change->name)
-                     : dictionary_named(session, table, change->name, change->description || change->aliases);
+    int64_t id = find_named(session, table, change->name);
+    if (!id && !change->new_name && (change->description || change->aliases))
+        id = dictionary_named(session, table, change->name, true);
     if (!id)
         db_fail(session->db, ERROR_NOT_FOUND, "there is no %s \"%.200s\"; list them to see their names",
                 table->noun, change->name);
@@ -165,7 +166,7 @@ static void write_change(struct session *session, void *context)
         db_run(session->db, "UPDATE machines SET description = NULLIF(?2, '') WHERE id = ?1",
                DB_VALUES(DB_INTEGER(id), DB_TEXT(change->description)));
     if (change->aliases)
-        set_aliases(session, id, change->new_name ? change->new_name : change->name, change->aliases);
+        set_aliases(session, id, change->aliases);
 }
 
 int catalog_change(struct store *store, const struct name_change *change, struct error *error)

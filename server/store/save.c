@@ -50,22 +50,10 @@ static bool is_derived_rate(const struct metric *metric)
     return metric->derived && text_starts_with(metric->name, RATE_PREFIX);
 }
 
-/* The rate that was derived from a metric, if any: it shares that metric's row. */
-static const struct metric *rate_of(const struct run *run, const struct metric *metric)
-{
-    char name[RUN_MAX_NAME_BYTES + sizeof RATE_PREFIX];
-    size_t size = strlen(metric->name) + 1;
-    if (size > sizeof name - strlen(RATE_PREFIX))
-        return NULL;
-    memcpy(stpcpy(name, RATE_PREFIX), metric->name, size);
-    const struct metric *rate = metrics_find(&run->metrics, name);
-    return rate && rate->derived ? rate : NULL;
-}
-
 /* Fills `ids` with the id of each of the run's metrics. */
 static void save_values(struct session *session, const struct run *run, int64_t run_id, int64_t *ids)
 {
-    bool has_rates = metrics_find(&run->metrics, "PAPI_TOT_CYC");
+
     for (size_t i = 0; i < run->metrics.count; i++) {
         const struct metric *metric = run->metrics.items[i];
         if (is_derived_rate(metric))
@@ -73,12 +61,10 @@ static void save_values(struct session *session, const struct run *run, int64_t 
         ids[i] = dictionary_add_metric(session, metric, derive_common_basis(run, metric), 0);
         if (vocabulary_is_unnamed(metric->name))
             continue;
-        const struct metric *rate = has_rates ? rate_of(run, metric) : NULL;
-        db_insert(session->db, "run_values",
-                  DB_VALUES(DB_INTEGER(ids[i]), DB_INTEGER(run_id),
-                            DB_NUMBER(derive_comparable(run, metric, metric->value)),
-                            DB_NUMBER(rate ? rate->value : NO_NUMBER)));
-        tally_metric(session, ids[i], 1);
+        const struct metric *rate = metric->rate;
+        tally_add_value(session, ids[i],
+                        (struct new_value){run_id, derive_comparable(run, metric, metric->value),
+                                           rate ? rate->value : NO_NUMBER});
         if (rate)
             tally_metric(session, dictionary_add_metric(session, rate, BASIS_TOTAL, ids[i]), 1);
     }

@@ -7,13 +7,20 @@
 #include "server/store/digest.h"
 #include "server/store/store.h"
 
+struct new_value {
+    int64_t run_id;
+    struct number value, per_cycle;
+};
+
 /* A row of the metrics table. */
 struct stored_metric {
     int64_t id;
     const char *name;
-    const char *unit; /* NULL for none */
-    bool in_headline; /* a listing shows it, or derives something that it shows from it */
-    int64_t new_runs; /* not yet added to its tally */
+    const char *unit;             /* NULL for none */
+    bool in_headline;             /* a listing shows it, or derives something that it shows from it */
+    int64_t new_runs;             /* not yet added to its tally */
+    struct new_value *new_values; /* not yet in run_values */
+    size_t new_value_count;
 };
 
 /* Rows that never change once committed, so that they stay true whatever other daemons do. */

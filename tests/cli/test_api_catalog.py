@@ -19,6 +19,7 @@ def test_aliases_gather_old_and_new_runs_and_keep_the_reported_name(daemon):
         {"reported_machine": name} for name in ("romeo-c101", "Romeo-C102", "romeo-c9")]
     assert [group["n"] for group in daemon.get("/groups")["groups"]] == [3, 1]
     assert not any(run["created"] or run.get("differs") for run in daemon.send(*old).json["runs"])
+    assert daemon.call("PATCH", "/machines/ROMEO", {"description": "URCA"})["runs"] == 3
     assert daemon.request("PATCH", "/machines/juliet", {"aliases": ["romeo-c*"]}).status == 409
 
 
