@@ -47,8 +47,9 @@ def test_a_write_token_changes_only_its_own_runs(daemon):
     ann, bob = (daemon.new_token(name, "write") for name in ("ann", "bob"))
     daemon.upload(make_run(uid="u"), token=ann)
     assert daemon.get("/runs/1")["uploaded_by"] == "ann"
-    changes = [("PATCH", "/runs/1", {"note": "x"}), ("POST", "/runs/1/attach", {"metrics": {"x": 1}}),
+    changes = [("PATCH", "/runs/1", {"note": "x"}),
                ("POST", "/runs?replace=true", make_run(uid="u", metrics={"runtime": 2})),
+               ("POST", "/runs/1/attach", {"metrics": {"x": 1}}),
                ("DELETE", "/runs/1", None), ("POST", "/runs/1/restore", None)]
     for change in changes:
         assert [daemon.request(*change, token=token).status for token in (bob, ann)] == [403, 200], change
