@@ -9,7 +9,10 @@
 #include "server/store/definitions.h"
 #include "server/store/load.h"
 #include "server/store/rights.h"
+#include "server/store/sql.h"
 #include "server/store/writes.h"
+
+enum { UIDS_AT_ONCE = 100 };
 
 struct upload_job {
     const struct caller *caller;
@@ -89,16 +92,37 @@ static void add_new_runs(struct session *session, const struct upload_job *job)
         db_run(session->db, "UPDATE archive SET last_run_id = ?1", DB_VALUES(DB_INTEGER(last_id)));
 }
 
+/* Most uids of a bulk upload are new, and one question settles that for many. */
+static bool any_is_known(struct session *session, const struct upload *uploads, size_t count)
+{
+    struct sql sql = {.session = session};
+    sql_add(&sql,
+            "SELECT 1 FROM (SELECT uid FROM runs UNION ALL SELECT uid FROM deleted_runs) u WHERE uid IN (");
+    for (size_t i = 0; i < count; i++) {
+        sql_bind(&sql, DB_TEXT(uploads[i].run->uid));
+        sql_add(&sql, i + 1 < count ? ", " : ") LIMIT 1");
+    }
+    struct rows *rows = sql_query(&sql);
+    bool found = db_next(rows);
+    db_finish(rows);
+    return found;
+}
+
 static void write_uploads(struct session *session, void *context)
 {
     struct upload_job *job = context;
+    bool all_new = false;
     job->at_fault = NULL;
-    for (struct upload *upload = job->uploads; upload < job->uploads + job->count; upload++) {
+    for (size_t i = 0; i < job->count; i++) {
+        struct upload *upload = &job->uploads[i];
+        if (i % UIDS_AT_ONCE == 0)
+            all_new = job->count - i >= UIDS_AT_ONCE && !any_is_known(session, upload, UIDS_AT_ONCE);
         *upload = (struct upload){.run = upload->run, .digest = upload->digest, .twin = upload->twin};
         aliases_apply(session, upload->run);
         rights_check_machine(session, job->caller, upload->run->machine);
         if (!upload->twin) {
-            struct receipt receipt = receipt_by_uid(session, upload->run->uid);
+            struct receipt receipt =
+                all_new ? (struct receipt){0} : receipt_by_uid(session, upload->run->uid);
             upload->created = !receipt.id;
             if (receipt.id)
                 meet_known_run(session, job, upload, receipt);

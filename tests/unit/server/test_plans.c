@@ -33,14 +33,17 @@ static int watch_connection(sqlite3 *handle, char **message, const void *api)
     return sqlite3_trace_v2(handle, SQLITE_TRACE_STMT, note_statement, NULL);
 }
 
-static void upload(int number)
+static void upload(int first, size_t count)
 {
     const struct upload *at_fault;
-    struct upload upload = {test_run(
-        arena_format(&memory, "{'app':'a','machine':'m','env':{'e':1},'metrics':{'runtime':%d}}", number))};
-    assert_int_equal(store_upload(store, &(struct caller){ROLE_ADMIN}, &upload, 1, false, &at_fault, &error),
-                     0);
-    run_destroy(upload.run);
+    struct upload *uploads = arena_alloc(&memory, count, sizeof *uploads);
+    for (size_t i = 0; i < count; i++)
+        uploads[i].run = test_run(arena_format(
+            &memory, "{'app':'a','machine':'m','env':{'e':1},'metrics':{'runtime':%zu}}", first + i));
+    assert_int_equal(
+        store_upload(store, &(struct caller){ROLE_ADMIN}, uploads, count, false, &at_fault, &error), 0);
+    for (size_t i = 0; i < count; i++)
+        run_destroy(uploads[i].run);
 }
 
 static int open_archive(void **state)
@@ -51,8 +54,7 @@ static int open_archive(void **state)
     sqlite3_auto_extension((void (*)(void))watch_connection);
     store = store_open(&(struct store_options){path, .write_queue_limit = 1}, &error);
     assert_non_null(store);
-    for (int number = 1; number <= 4; number++)
-        upload(number);
+    upload(1, 4);
     statements.count = 0;
     return 0;
 }
@@ -94,7 +96,8 @@ static const char *take_plans(void)
 
 static void assert_plans(const char *wanted, bool may_sort)
 {
-    static const char *const unwanted[] = {"SCAN r\n", "SCAN v\n", "SCAN e\n", "SCAN run", "SCAN region"};
+    static const char *const unwanted[] = {"SCAN r\n", "SCAN v\n",    "SCAN e\n",
+                                           "SCAN run", "SCAN region", "SCAN deleted"};
     const char *plans = take_plans();
     assert_contains(plans, wanted);
     for (size_t i = 0; i < COUNT_OF(unwanted); i++)
@@ -167,7 +170,7 @@ static void lists_read_tallies_and_writes_scan_nothing(void **state)
                      0);
     assert_plans("SCAN cells", true);
     json_decref(entries);
-    upload(5);
+    upload(5, 150);
     assert_plans("(uid=?)", true);
     assert_int_equal(store_delete(store, &(struct caller){ROLE_ADMIN}, 5, &error), 0);
     assert_plans("PRIMARY KEY (metric_id=? AND run_id=?)", true);
