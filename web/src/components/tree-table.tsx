@@ -2,7 +2,9 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { includesText } from "../lib/collections";
 import { formatPath } from "../lib/format";
-import { type Tree, type TreeNode, lineage, pathOf, visibleNodes } from "../lib/tree";
+import type { Params } from "../lib/router";
+import { type Tree, type TreeNode, isNested, lineage, pathOf, visibleNodes } from "../lib/tree";
+import { type Choice, ParamSearch, Tabs } from "./controls";
 import { Icon } from "./icon";
 import { type Column, Table } from "./table";
 
@@ -17,6 +19,23 @@ function levelsAtFirst<T>({ nodes }: Tree<T>): number {
   let rows = 0;
   const tooDeep = perLevel.findIndex((count) => (rows += count) > ROWS_AT_FIRST);
   return tooDeep < 0 ? Infinity : Math.max(tooDeep, 2);
+}
+
+export function TreeTools<T>({
+  tree,
+  params,
+  layouts,
+}: {
+  tree: Tree<T>;
+  params: Params;
+  layouts: Choice[];
+}): JSX.Element {
+  return (
+    <>
+      <ParamSearch label="Find a region" name="find" value={params.find} />
+      {isNested(tree) && <Tabs label="Layout of the regions" name="regions" value={params.regions} choices={layouts} />}
+    </>
+  );
 }
 
 interface TreeTableProps<T> {
@@ -47,7 +66,7 @@ export function TreeTable<T>({
 }: TreeTableProps<T>): JSX.Element {
   const [levels, setLevels] = useState(() => levelsAtFirst(tree));
   const [folded, setFolded] = useState(new Map<number, boolean>());
-  const nested = !flat && !search && tree.nodes.length > tree.root.children.length;
+  const nested = !flat && !search && isNested(tree);
 
   const { rows, isOpen } = useMemo(() => {
     const leadsToSelected = new Set(selected?.parent ? lineage(selected.parent) : []);

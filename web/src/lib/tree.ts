@@ -60,6 +60,10 @@ export function buildTree<T extends { path: string[] }>(items: T[], sizeOf: (ite
   return { root, nodes };
 }
 
+export function isNested<T>({ root, nodes }: Tree<T>): boolean {
+  return nodes.length > root.children.length;
+}
+
 /** From the root down to `node`, both included. */
 export function lineage<T>(node: TreeNode<T>): TreeNode<T>[] {
   const line: TreeNode<T>[] = [];

@@ -3,10 +3,9 @@ import { useCallback, useMemo } from "preact/hooks";
 import type { ComparedRegion, Comparison } from "../../api/analysis-types";
 import { Legend } from "../../charts/chart";
 import { Icicle, type Paint } from "../../charts/icicle";
-import { ParamSearch, Tabs } from "../../components/controls";
 import { Card } from "../../components/layout";
 import type { Column } from "../../components/table";
-import { TreeTable } from "../../components/tree-table";
+import { TreeTable, TreeTools } from "../../components/tree-table";
 import { ShareBar } from "../../components/values";
 import { extent } from "../../lib/collections";
 import { ABSENT, formatChange, formatQuantity, plural } from "../../lib/format";
@@ -86,20 +85,14 @@ export function RegionChanges({ comparison, params }: { comparison: Comparison; 
     };
   };
   const tools = (
-    <>
-      <ParamSearch label="Find a region" name="find" value={params.find} />
-      {tree.nodes.length > tree.root.children.length && (
-        <Tabs
-          label="Layout of the regions"
-          name="regions"
-          value={params.regions}
-          choices={[
-            ["", "Ranked"],
-            ["tree", "Tree"],
-          ]}
-        />
-      )}
-    </>
+    <TreeTools
+      tree={tree}
+      params={params}
+      layouts={[
+        ["", "Ranked"],
+        ["tree", "Tree"],
+      ]}
+    />
   );
   const drawn = tree.root.size > 0 && regions.length > 1;
   const about = `${plural(regions.length, "region")}. ${drawn ? `Width is ${metric} on the larger side; colour is the region's own change. Click to zoom.` : ""}`;

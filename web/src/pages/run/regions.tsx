@@ -3,15 +3,14 @@ import { useCallback, useMemo } from "preact/hooks";
 import { own } from "../../api/json";
 import type { Metric, Region } from "../../api/types";
 import { Icicle, type Paint } from "../../charts/icicle";
-import { ParamSearch, Tabs } from "../../components/controls";
 import { Card } from "../../components/layout";
 import type { Column } from "../../components/table";
-import { TreeTable } from "../../components/tree-table";
+import { TreeTable, TreeTools } from "../../components/tree-table";
 import { Quantity, ShareBar } from "../../components/values";
 import { byFrequency, unique } from "../../lib/collections";
 import { formatPath, formatPercent, formatQuantity, plural } from "../../lib/format";
 import { type Params, relink } from "../../lib/router";
-import { type Tree, type TreeNode, buildTree, pathOf } from "../../lib/tree";
+import { type Tree, type TreeNode, buildTree, isNested, pathOf } from "../../lib/tree";
 import { MetricTable, describe, useGlossary } from "./metrics";
 import { MetricRepetitions, repeatedNames } from "./repetitions";
 
@@ -80,7 +79,7 @@ function RegionDetail({ node }: { node: Node }): JSX.Element {
 }
 
 function columnsFor({ tree, names }: RegionTree, sortedBy: string): Column<Node>[] {
-  const nested = tree.nodes.length > tree.root.children.length;
+  const nested = isNested(tree);
   const shown = unique([...names.filter((name) => nested || name !== "time_self").slice(0, MAX_COLUMNS), sortedBy]);
   const share: Column<Node> = {
     label: "Share",
@@ -108,7 +107,6 @@ export function Regions({
 }): JSX.Element {
   const { tree, names } = regions;
   const [sizeName = ""] = names;
-  const nested = tree.nodes.length > tree.root.children.length;
   const flat = params.regions === "flat";
   const sortedBy = params.region_sort ?? (flat && names.includes("time_self") ? "time_self" : sizeName);
   const unit = tree.nodes.map((node) => metricOf(node, sizeName)).find(Boolean)?.unit;
@@ -134,20 +132,14 @@ export function Regions({
   };
   const count = useMemo(() => tree.nodes.filter(({ item }) => item).length, [tree]);
   const tools = (
-    <>
-      <ParamSearch label="Find a region" name="find" value={params.find} />
-      {nested && (
-        <Tabs
-          label="Layout of the regions"
-          name="regions"
-          value={params.regions}
-          choices={[
-            ["", "Tree"],
-            ["flat", "Flat"],
-          ]}
-        />
-      )}
-    </>
+    <TreeTools
+      tree={tree}
+      params={params}
+      layouts={[
+        ["", "Tree"],
+        ["flat", "Flat"],
+      ]}
+    />
   );
   const drawn = tree.root.size > 0 && count > 1;
   return (
