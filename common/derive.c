@@ -207,9 +207,14 @@ static void derive_energy(struct run *run)
         else if (energy && !power && !(number_value(energy->coverage) < 0.95))
             derive_with_runtime(run, domains[i].power, energy, runtime, -1, BASIS_PER_NODE);
     }
+}
+
+static void derive_edp(struct run *run)
+{
+    const struct metric *runtime = metrics_find(&run->metrics, "runtime");
     /* Only the system's energy: a product that stood on another domain in some runs could not be compared. */
     const struct metric *energy = metrics_find(&run->metrics, "energy_sys");
-    if (energy)
+    if (energy && runtime && number_value(runtime->value) > 0)
         derive_with_runtime(run, "edp", energy, runtime, 1, BASIS_TOTAL);
 }
 
@@ -258,10 +263,17 @@ static void derive_region_times(struct run *run)
     free(order);
 }
 
+void derive_headlines(struct run *run)
+{
+    derive_energy(run);
+    derive_ipc(run, &run->metrics);
+}
+
 void derive_metrics(struct run *run)
 {
     size_t reported = run->metrics.count;
     derive_energy(run);
+    derive_edp(run);
     derive_ipc(run, &run->metrics);
     derive_rates(run);
     for (size_t i = 0; i < reported; i++)

@@ -7,6 +7,8 @@
  * whichever of time and time_self is missing to its regions. They are marked `derived`, and never replace a
  * reported value. */
 void derive_metrics(struct run *run);
+/* Only what a listing shows: energy, power and ipc. */
+void derive_headlines(struct run *run);
 /* Removes every derived metric, as is needed before a run is changed. */
 void derive_undo(struct run *run);
 

@@ -26,8 +26,36 @@ void writer_close(struct json_writer *writer, char bracket)
     writer->after_value = true;
 }
 
+static bool is_plain(unsigned char byte)
+{
+    return byte >= 0x20 && byte < 0x7F && byte != '"' && byte != '\\';
+}
+
+/* Nearly all text needs no escapes, and goes in with its comma, quotes and colon in one step. */
+static bool add_if_plain(struct json_writer *writer, const char *text, bool is_key)
+{
+    size_t length = 0;
+    while (is_plain((unsigned char)text[length]))
+        length++;
+    char *start = text[length] ? NULL : buffer_reserve(writer->out, length + strlen(",\"\":")), *at = start;
+    if (!start)
+        return false;
+    if (writer->after_value)
+        *at++ = ',';
+    *at++ = '"';
+    at = mempcpy(at, text, length);
+    *at++ = '"';
+    if (is_key)
+        *at++ = ':';
+    buffer_commit(writer->out, (size_t)(at - start));
+    writer->after_value = !is_key;
+    return true;
+}
+
 void writer_key(struct json_writer *writer, const char *key)
 {
+    if (add_if_plain(writer, key, true))
+        return;
     writer_text(writer, key);
     buffer_add_char(writer->out, ':');
     writer->after_value = false;
@@ -37,11 +65,6 @@ void writer_raw(struct json_writer *writer, const char *json)
 {
     begin_value(writer);
     buffer_add(writer->out, json);
-}
-
-static bool is_plain(unsigned char byte)
-{
-    return byte >= 0x20 && byte < 0x7F && byte != '"' && byte != '\\';
 }
 
 /* Appends the character at `text`, which is not plain, and returns its length. C1 controls are escaped as
@@ -67,6 +90,8 @@ void writer_text(struct json_writer *writer, const char *text)
         writer_raw(writer, "null");
         return;
     }
+    if (add_if_plain(writer, text, false))
+        return;
     begin_value(writer);
     buffer_add_char(writer->out, '"');
     while (*text) {

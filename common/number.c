@@ -129,17 +129,18 @@ struct number number_parse(const char *text)
 int number_as_decimal(double value, int64_t *scaled)
 {
     /* Below 10^15 both operands of the division are exact, so it rounds as reading the digits would. */
-    for (int decimals = 0; decimals < (int)COUNT_OF(powers_of_ten); decimals++) {
-        double product = value * powers_of_ten[decimals];
-        if (!(fabs(product) < 1e15))
-            break;
-        int64_t rounded = (int64_t)(product + (product < 0 ? -0.5 : 0.5));
-        if ((double)rounded / powers_of_ten[decimals] == value) {
-            *scaled = rounded;
-            return decimals;
-        }
-    }
-    return -1;
+    int decimals = (int)COUNT_OF(powers_of_ten) - 1;
+    while (decimals >= 0 && !(fabs(value * powers_of_ten[decimals]) < 1e15))
+        decimals--;
+    if (decimals < 0)
+        return -1;
+    int64_t rounded = (int64_t)(value * powers_of_ten[decimals] + (value < 0 ? -0.5 : 0.5));
+    if ((double)rounded / powers_of_ten[decimals] != value)
+        return -1;
+    for (; decimals > 0 && rounded % 10 == 0; decimals--)
+        rounded /= 10;
+    *scaled = rounded;
+    return decimals;
 }
 
 static size_t format_decimal(int64_t scaled, int decimals, char *text)

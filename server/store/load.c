@@ -175,9 +175,12 @@ static void complete_run(struct session *session, struct run *run, unsigned part
         read_region_arrays(session, run, plan);
     if (!db_ok(session->db) || (plan->load & LOAD_AS_REPORTED))
         return;
+    if (plan->headline_only && !(plan->load & LOAD_REGIONS)) {
+        derive_headlines(run);
+        return;
+    }
     derive_metrics(run);
-    if (!plan->headline_only)
-        definitions_apply(session, run);
+    definitions_apply(session, run);
 }
 
 void load_runs(struct session *session, const int64_t *ids, size_t count, const struct load_plan *plan,

@@ -111,6 +111,33 @@ static struct places sort_all_matches(struct session *session, const struct filt
     return read_places(&sql);
 }
 
+static void add_rows_past(struct sql *sql, const struct order *order, struct place after)
+{
+    filter_add_row_condition(sql, &order->key);
+    if (!after.id)
+        return;
+    sql_add(sql, " AND (");
+    filter_add_row_value(sql, &order->key);
+    sql_add(sql, ", v.run_id)");
+    add_past_pair(sql, order, after);
+}
+
+/* Looks a stored metric up for each match. Runs without it are left out, which lets a join do the work. */
+static struct places sort_few_matches(struct session *session, const struct filter *filter,
+                                      const struct order *order, struct place after, size_t limit)
+{
+    struct sql sql = {.session = session};
+    sql_add(&sql, "SELECT r.id, ");
+    filter_add_row_value(&sql, &order->key);
+    sql_add(&sql, ", NULL FROM runs r CROSS JOIN run_values v WHERE v.run_id = r.id AND ");
+    add_rows_past(&sql, order, after);
+    sql_add(&sql, " AND ");
+    filter_add(&sql, filter);
+    sql_add(&sql, " ORDER BY 2 %s, 1 %s", direction(order), direction(order));
+    add_limit(&sql, limit);
+    return read_places(&sql);
+}
+
 /* Scans a stored metric's values for the best `length`, and filters only those. */
 static struct places sort_shortlist(struct session *session, const struct filter *filter,
                                     const struct order *order, struct place after, size_t limit,
@@ -120,13 +147,7 @@ static struct places sort_shortlist(struct session *session, const struct filter
     sql_add(&sql, "SELECT s.id, s.number, NULL FROM (SELECT v.run_id AS id, ");
     filter_add_row_value(&sql, &order->key);
     sql_add(&sql, " AS number FROM run_values v WHERE ");
-    filter_add_row_condition(&sql, &order->key);
-    if (after.id) {
-        sql_add(&sql, " AND (");
-        filter_add_row_value(&sql, &order->key);
-        sql_add(&sql, ", v.run_id)");
-        add_past_pair(&sql, order, after);
-    }
+    add_rows_past(&sql, order, after);
     sql_add(&sql, " ORDER BY 2 %s, 1 %s", direction(order), direction(order));
     add_limit(&sql, length);
     sql_add(&sql, ") s CROSS JOIN runs r WHERE r.id = s.id AND ");
@@ -163,6 +184,11 @@ struct places order_find(struct session *session, const struct filter *filter, c
     bool is_stored =
         kind == REFERENCE_METRIC && !order->key.definition && (!after.id || number_present(after.number));
     size_t one_in = is_stored ? rarity(session, filter) : 0;
+    if (one_in >= FEW_MATCHES_ONE_IN) {
+        struct places places = sort_few_matches(session, filter, order, after, limit);
+        if (places.count == limit)
+            return places;
+    }
     bool is_filtered = filter->where || filter->app || filter->machine;
     size_t length = is_filtered ? limit * one_in * FIRST_SHORTLIST_PAGES : limit;
     for (int try = 0; one_in && one_in < FEW_MATCHES_ONE_IN && try < (is_filtered ? SHORTLIST_TRIES : 1);

@@ -129,6 +129,20 @@ def test_paging_neither_skips_nor_repeats_while_runs_arrive(daemon):
         assert len(seen) == len(set(seen))
 
 
+def test_every_way_of_sorting_by_a_metric_gives_the_same_order(daemon):
+    runs = [make_run("rare" if i % 10 == 0 else "common", metrics={"x": i, **({"y": i * 7 % 13} if i % 50 else {})})
+            for i in range(400)]
+    daemon.upload(*runs)
+    for app, least in (("rare", 0), ("common", 0), ("common", 390), ("", 200)):
+        matches = [(run["metrics"].get("y", -1), i + 1) for i, run in enumerate(runs)
+                   if app in ("", run["app"]) and i >= least]
+        seen, cursor = [], ""
+        while cursor is not None:
+            page = daemon.get("/runs", app=app, where=f"x >= {least}", sort="-y", limit=7, cursor=cursor)
+            seen, cursor = seen + [run["id"] for run in page["runs"]], page["next"]
+        assert seen == [run_id for _, run_id in sorted(matches, reverse=True)]
+
+
 def test_groups_hold_repetitions_and_skip_failed_runs(daemon):
     daemon.upload(*[make_run(metrics={"runtime": value}, params={"nodes": nodes, "size": size}, status=status)
                     for value, nodes, size, status in ((1, 16, 8, "ok"), (2, 16.0, "8", "ok"), (6, "16", 8.0, "ok"),

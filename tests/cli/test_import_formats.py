@@ -327,6 +327,12 @@ def test_other_shapes_of_trace(cli, text, flags, expected):
     assert values(json.loads(cli("parse", *flags, "-", input=text).stdout)) == expected
 
 
+def test_a_unit_with_a_space_is_not_taken_for_watts(cli):
+    trace = "time,Pkg power [W],Dram power [M W]\n0,100,5000\n1,100,5000\n2,100,5000\n"
+    run = json.loads(cli("parse", "-", input=trace).stdout)
+    assert values(run) == {"power_cpu": 100, "energy_cpu": 200} and run["series"][1]["unit"] == "M W"
+
+
 def test_gpus_without_an_index_are_refused(cli):
     rows = "".join(
         f"2026/02/10 09:30:0{second}.00{gpu}, 50.00 W\n" for second in range(4) for gpu in range(2)

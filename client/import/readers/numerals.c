@@ -251,6 +251,12 @@ struct number numeral_duration(const char *text)
     return number_parse(plain);
 }
 
+/* "M W" may have been mW or MW. It stays as written, so that its numbers are not taken for watts. */
+static bool is_unit_with_space(const char *text)
+{
+    return text[0] && text[1] == ' ' && strchr("numkMGKNU", text[0]) && unit_base(numeral_unit(text + 2));
+}
+
 const char *numeral_split_unit(struct arena *arena, const char *heading, const char **unit)
 {
     const char *name = word_trim(arena, heading);
@@ -261,7 +267,7 @@ const char *numeral_split_unit(struct arena *arena, const char *heading, const c
     if (!open || open == name)
         return name;
     const char *inside = word_trim_slice(arena, open + 1, strlen(open) - 2);
-    if (!numeral_is_unit(inside))
+    if (!numeral_is_unit(inside) && !is_unit_with_space(inside))
         return name;
     *unit = numeral_unit(inside);
     return word_trim_slice(arena, name, (size_t)(open - name));
