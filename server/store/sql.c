@@ -34,3 +34,9 @@ struct rows *sql_query(struct sql *sql)
     buffer_release(&sql->text);
     return rows;
 }
+
+void sql_run(struct sql *sql)
+{
+    db_run(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});
+    buffer_release(&sql->text);
+}

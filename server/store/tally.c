@@ -4,17 +4,7 @@
 #include <string.h>
 
 #include "server/store/dictionary.h"
-
-#define CELL "app_id = ?2 AND machine_id = ?3"
-#define CONFIGURATION CELL " AND params_id = ?4"
-#define LATEST(where) "COALESCE((SELECT max(sort_time) FROM runs WHERE " where "), 0)"
-#define ON_CONFLICT(table, key) \
-    " ON CONFLICT (" key ") DO UPDATE SET runs = " table ".runs + excluded.runs, latest = excluded.latest"
-
-static const char add_to_cell[] =
-    "INSERT INTO cells VALUES (?2, ?3, ?1, " LATEST(CELL) ")" ON_CONFLICT("cells", "app_id, machine_id");
-static const char add_to_configuration[] = "INSERT INTO configurations VALUES (?2, ?3, ?4, ?1, " LATEST(
-    CONFIGURATION) ")" ON_CONFLICT("configurations", "app_id, machine_id, params_id");
+#include "server/store/sql.h"
 
 static void add_tally(struct transaction *now, struct tally change)
 {
@@ -117,38 +107,91 @@ static void flush_metrics(struct session *session)
     session->now.counted_metric_count = 0;
 }
 
+struct tally_table {
+    const char *name;
+    const char *key;
+    const char *matches; /* a row with the key in t */
+};
+
+#define SAME_CELL "app_id = t.column1 AND machine_id = t.column2"
+
+static const struct tally_table tables[] = {
+    {"cells", "app_id, machine_id", SAME_CELL},
+    {"configurations", "app_id, machine_id, params_id", SAME_CELL " AND params_id = t.column3"}};
+
+static void add_changes(struct sql *sql, const struct tally *const *changes, size_t count)
+{
+    sql_add(sql, "(VALUES ");
+    for (size_t i = 0; i < count; i++) {
+        int64_t columns[] = {changes[i]->app_id, changes[i]->machine_id, changes[i]->params_id,
+                             changes[i]->new_runs};
+        for (size_t j = 0; j < COUNT_OF(columns); j++) {
+            sql_add(sql, "%s", j ? ", " : i ? "), (" : "(");
+            sql_bind(sql, DB_INTEGER(columns[j]));
+        }
+    }
+    sql_add(sql, ")) t");
+}
+
+static void write_changes(struct session *session, const struct tally_table *table,
+                          const struct tally *const *changes, size_t count)
+{
+    struct sql sql = {.session = session};
+    sql_add(&sql,
+            "INSERT INTO %s SELECT column1, column2, %scolumn4, COALESCE((SELECT max(sort_time) FROM runs "
+            "WHERE %s), 0) FROM ",
+            table->name, changes[0]->params_id ? "column3, " : "", table->matches);
+    add_changes(&sql, changes, count);
+    sql_add(
+        &sql,
+        " WHERE TRUE ON CONFLICT (%s) DO UPDATE SET runs = %s.runs + excluded.runs, latest = excluded.latest",
+        table->key, table->name);
+    sql_run(&sql);
+    for (size_t i = 0; i < count; i++)
+        if (changes[i]->new_runs <= 0)
+            db_run(session->db,
+                   arena_format(&session->now.memory,
+                                "DELETE FROM %s WHERE app_id = ?1 AND machine_id = ?2 AND runs = 0",
+                                table->name),
+                   DB_VALUES(DB_INTEGER(changes[i]->app_id), DB_INTEGER(changes[i]->machine_id)));
+}
+
+/* Many to a statement, as each costs PostgreSQL a round trip. */
+static void flush_table(struct session *session, const struct tally_table *table, bool of_cells)
+{
+    const struct tally *changes[DB_ROWS_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < session->now.tally_count; i++) {
+        if (of_cells == !session->now.tallies[i].params_id)
+            changes[count++] = &session->now.tallies[i];
+        if (count == COUNT_OF(changes)) {
+            write_changes(session, table, changes, count);
+            count = 0;
+        }
+    }
+    if (count)
+        write_changes(session, table, changes, count);
+}
+
 void tally_flush(struct session *session)
 {
-    struct transaction *now = &session->now;
     if (!db_ok(session->db))
         return;
     flush_metrics(session);
-    for (size_t i = 0; i < now->tally_count; i++) {
-        const struct tally *tally = &now->tallies[i];
-        bool is_cell = !tally->params_id;
-        struct value items[] = {DB_INTEGER(tally->new_runs), DB_INTEGER(tally->app_id),
-                                DB_INTEGER(tally->machine_id), DB_INTEGER(tally->params_id)};
-        struct values values = {items, is_cell ? 3 : 4};
-        db_run(session->db, is_cell ? add_to_cell : add_to_configuration, values);
-        if (tally->new_runs <= 0)
-            db_run(session->db,
-                   is_cell ? "DELETE FROM cells WHERE runs = 0 AND ?1 <= 0 AND " CELL
-                           : "DELETE FROM configurations WHERE runs = 0 AND ?1 <= 0 AND " CONFIGURATION,
-                   values);
-    }
-    now->tally_count = 0;
-    now->tallies_by_key = (struct lookup){0};
+    flush_table(session, &tables[0], true);
+    flush_table(session, &tables[1], false);
+    session->now.tally_count = 0;
+    session->now.tallies_by_key = (struct lookup){0};
 }
 
 void tally_recount(struct session *session, const char *column, int64_t one_id, int64_t other_id)
 {
-    static const char *const tables[][2] = {{"cells", "app_id, machine_id"},
-                                            {"configurations", "app_id, machine_id, params_id"}};
+
     struct arena *memory = &session->now.memory;
     struct values ids = DB_VALUES(DB_INTEGER(one_id), DB_INTEGER(other_id));
     tally_flush(session);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        const char *table = tables[i][0], *key = tables[i][1];
+        const char *table = tables[i].name, *key = tables[i].key;
         db_run(session->db, arena_format(memory, "DELETE FROM %s WHERE %s IN (?1, ?2)", table, column), ids);
         db_run(session->db,
                arena_format(memory,
