@@ -230,18 +230,29 @@ struct series *run_add_series(struct run *run, const char *name, const char *uni
     return series;
 }
 
-static void add_once(struct run *run, struct texts *texts, const char *text)
+void texts_append(struct texts *texts, struct arena *arena, const char *text)
+{
+    texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
+    texts->items[texts->count++] = arena_text(arena, text);
+}
+
+bool texts_contain(const struct texts *texts, const char *text)
 {
     for (size_t i = 0; i < texts->count; i++)
         if (strcmp(texts->items[i], text) == 0)
-            return;
-    texts->items = arena_grow(&run->arena, texts->items, texts->count, sizeof *texts->items);
-    texts->items[texts->count++] = arena_text(&run->arena, text);
+            return true;
+    return false;
+}
+
+void texts_add_once(struct texts *texts, struct arena *arena, const char *text)
+{
+    if (!texts_contain(texts, text))
+        texts_append(texts, arena, text);
 }
 
 void run_add_tag(struct run *run, const char *tag)
 {
-    add_once(run, &run->tags, tag);
+    texts_add_once(&run->tags, &run->arena, tag);
 }
 
 void run_warn(struct run *run, const char *format, ...)
@@ -252,9 +263,9 @@ void run_warn(struct run *run, const char *format, ...)
     buffer_vprintf(&warning, format, arguments);
     va_end(arguments);
     if (run->source.warnings.count < RUN_MAX_FIELDS - 1)
-        add_once(run, &run->source.warnings, buffer_text(&warning));
+        texts_add_once(&run->source.warnings, &run->arena, buffer_text(&warning));
     else if (run->source.warnings.count < RUN_MAX_FIELDS)
-        add_once(run, &run->source.warnings, "There were more warnings than a run can hold.");
+        texts_add_once(&run->source.warnings, &run->arena, "There were more warnings than a run can hold.");
     buffer_release(&warning);
 }
 

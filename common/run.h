@@ -93,6 +93,11 @@ struct texts {
     size_t count;
 };
 
+/* Both keep a copy in the arena. */
+void texts_append(struct texts *texts, struct arena *arena, const char *text);
+void texts_add_once(struct texts *texts, struct arena *arena, const char *text);
+bool texts_contain(const struct texts *texts, const char *text);
+
 struct source {
     struct fields fields; /* "format", "id", "file" and whatever else traces the run to its origin */
     struct texts warnings;

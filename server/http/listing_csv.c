@@ -35,10 +35,8 @@ static void add_column(struct columns *columns, struct arena *memory, const char
     if (lookup_find(&columns->by_name, name, &at))
         return;
     struct texts *names = &columns->names;
-    names->items = arena_grow(memory, names->items, names->count, sizeof *names->items);
-    names->items[names->count] = arena_text(memory, name);
-    lookup_put(&columns->by_name, memory, names->items[names->count], names->count);
-    names->count++;
+    texts_append(names, memory, name);
+    lookup_put(&columns->by_name, memory, names->items[names->count - 1], names->count - 1);
 }
 
 static void add_words(struct columns *columns, struct arena *memory, const char *words)

@@ -60,22 +60,13 @@ static struct place read_cursor(struct session *session, const struct listing *l
     return place;
 }
 
-static void add_once(struct page *page, struct texts *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return;
-    names->items = arena_grow(&page->memory, names->items, names->count, sizeof *names->items);
-    names->items[names->count++] = arena_text(&page->memory, name);
-}
-
 static void want_column(struct page *page, struct load_plan *plan, const struct reference *column)
 {
     if (column->kind == REFERENCE_ENV) {
-        add_once(page, &page->env, column->name);
+        texts_add_once(&page->env, &page->memory, column->name);
         plan->load |= LOAD_ENV;
     } else if (column->kind == REFERENCE_METRIC) {
-        add_once(page, &page->metrics, column->name);
+        texts_add_once(&page->metrics, &page->memory, column->name);
         plan->named = page->metrics;
         plan->headline_only &= !column->is_computed || dictionary_is_headline(column->name);
     }
@@ -205,14 +196,6 @@ int store_list(struct store *store, const struct listing *listing, struct page *
     return store_end_read(store, session, error);
 }
 
-static bool is_asked_for(const struct page *page, const char *name)
-{
-    for (size_t i = 0; i < page->metrics.count; i++)
-        if (strcmp(page->metrics.items[i], name) == 0)
-            return true;
-    return false;
-}
-
 size_t page_shown_metrics(const struct page *page, const struct run *run, const struct metric **shown)
 {
     bool has_headline = false;
@@ -223,7 +206,7 @@ size_t page_shown_metrics(const struct page *page, const struct run *run, const 
         const struct metric *metric = run->metrics.items[i];
         bool stands_in = !has_headline && i < FIRST_FEW_METRICS && !metric->derived &&
                          !vocabulary_is_unnamed(metric->name);
-        if (stands_in || dictionary_is_headline(metric->name) || is_asked_for(page, metric->name))
+        if (stands_in || dictionary_is_headline(metric->name) || texts_contain(&page->metrics, metric->name))
             shown[count++] = metric;
     }
     return count;

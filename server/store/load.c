@@ -58,9 +58,8 @@ static struct metric_label label_metric(int64_t id, void *context)
     const struct stored_metric *metric = dictionary_metric(batch->session, id);
     if (!metric)
         return (struct metric_label){0};
-    bool wanted = !plan->headline_only || metric->in_headline || batch->labelled < FIRST_FEW_METRICS;
-    for (size_t i = 0; !wanted && i < plan->named.count; i++)
-        wanted = strcmp(plan->named.items[i], metric->name) == 0;
+    bool wanted = !plan->headline_only || metric->in_headline || batch->labelled < FIRST_FEW_METRICS ||
+                  texts_contain(&plan->named, metric->name);
     batch->labelled++;
     return (struct metric_label){metric->name, metric->unit, wanted};
 }

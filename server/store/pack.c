@@ -176,10 +176,8 @@ static void put_texts(struct buffer *out, const struct texts *texts)
 
 static void get_texts(struct bytes *in, struct run *run, struct texts *texts)
 {
-    for (size_t left = bytes_get_length(in); left && !in->damaged; left--) {
-        texts->items = arena_grow(&run->arena, texts->items, texts->count, sizeof *texts->items);
-        texts->items[texts->count++] = arena_text(&run->arena, bytes_get_name(in));
-    }
+    for (size_t left = bytes_get_length(in); left && !in->damaged; left--)
+        texts_append(texts, &run->arena, bytes_get_name(in));
 }
 
 static bool has_part(const struct run *run, size_t part)
