@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/json_writer.h"
+#include "common/text.h"
 
 /* Below this, searching the list is quicker than keeping a table. */
 enum { INDEXED_FROM = 24 };
@@ -14,7 +15,7 @@ const struct field *fields_find(const struct fields *fields, const char *name)
     if (fields->by_name.count)
         return lookup_find(&fields->by_name, name, &at) ? &fields->items[at] : NULL;
     for (at = 0; at < fields->count; at++)
-        if (strcmp(fields->items[at].name, name) == 0)
+        if (text_equal(fields->items[at].name, name))
             return &fields->items[at];
     return NULL;
 }

@@ -43,7 +43,7 @@ struct metric *metrics_find(const struct metrics *metrics, const char *name)
     if (metrics->by_name.count)
         return lookup_find(&metrics->by_name, name, &at) ? metrics->items[at] : NULL;
     for (at = 0; at < metrics->count; at++)
-        if (strcmp(metrics->items[at]->name, name) == 0)
+        if (text_equal(metrics->items[at]->name, name))
             return metrics->items[at];
     return NULL;
 }
@@ -239,7 +239,7 @@ void texts_append(struct texts *texts, struct arena *arena, const char *text)
 bool texts_contain(const struct texts *texts, const char *text)
 {
     for (size_t i = 0; i < texts->count; i++)
-        if (strcmp(texts->items[i], text) == 0)
+        if (text_equal(texts->items[i], text))
             return true;
     return false;
 }

@@ -9,11 +9,6 @@
 /* Longer words are not compared, which bounds the work of a suggestion. */
 enum { SUGGESTION_MAX_BYTES = 96 };
 
-bool text_equal(const char *a, const char *b)
-{
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -4,11 +4,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "common/buffer.h"
 
 /* Equal, or both NULL. */
-bool text_equal(const char *a, const char *b);
+static inline bool text_equal(const char *a, const char *b)
+{
+    /* Most names differ at once, and searches compare many. */
+    return a && b ? *a == *b && strcmp(a, b) == 0 : a == b;
+}
+
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Decodes the character at `text` and returns its length in bytes, or 0 if it is not valid UTF-8. */

@@ -67,7 +67,8 @@ CREATE TABLE metrics (
 );
 
 -- sort_time is started, else uploaded. sent_digest is of the content as first sent, and replaced_digest of
--- the content that last replaced it.
+-- the content that last replaced it. runtime repeats the run's value of that metric, which most sorts, groups and
+-- histories go by: at the end of an index, it spares them a lookup for each run.
 CREATE TABLE runs (
     id {ID},
     uid {TEXT} NOT NULL UNIQUE,
@@ -81,11 +82,12 @@ CREATE TABLE runs (
     token_id BIGINT NOT NULL,
     sent_digest {BLOB} NOT NULL,
     replaced_digest {BLOB},
-    note {TEXT}
+    note {TEXT},
+    runtime NUMERIC
 );
 CREATE INDEX runs_by_time ON runs (sort_time, id);
-CREATE INDEX runs_by_app ON runs (app_id, sort_time, id);
-CREATE INDEX runs_by_machine ON runs (machine_id, sort_time, id);
+CREATE INDEX runs_by_app ON runs (app_id, sort_time, id, runtime);
+CREATE INDEX runs_by_machine ON runs (machine_id, sort_time, id, runtime);
 CREATE INDEX runs_by_cell ON runs (app_id, machine_id, sort_time, id);
 CREATE INDEX runs_by_configuration ON runs (app_id, machine_id, params_id, sort_time, id);
 
@@ -97,6 +99,20 @@ CREATE TABLE run_values (
     per_cycle NUMERIC,
     PRIMARY KEY (metric_id, run_id)
 ) {CLUSTERED};
+
+-- The values of small commits, until there are enough to move them to run_values. A value is in one of the two.
+CREATE TABLE recent_values (
+    metric_id BIGINT NOT NULL,
+    run_id BIGINT NOT NULL,
+    value NUMERIC,
+    per_cycle NUMERIC,
+    PRIMARY KEY (run_id, metric_id)
+) {CLUSTERED};
+
+CREATE VIEW all_values AS
+SELECT metric_id, run_id, value, per_cycle FROM run_values
+UNION ALL
+SELECT metric_id, run_id, value, per_cycle FROM recent_values;
 
 -- kind is 0 for text, 1 for a number and 2 for a boolean.
 CREATE TABLE run_env (

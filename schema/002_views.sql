@@ -12,13 +12,22 @@ JOIN machines m ON m.id = r.machine_id
 JOIN param_sets p ON p.id = r.params_id
 LEFT JOIN tokens t ON t.id = r.token_id;
 
+-- CROSS JOIN makes SQLite start from the metrics, so that one run's values are found by key and not by a scan.
 CREATE VIEW v_metrics AS
 SELECT v.run_id, m.name, v.value, NULLIF(m.unit, '') AS unit, m.basis, m.derived
-FROM metrics m JOIN run_values v ON v.metric_id = m.id
+FROM metrics m CROSS JOIN run_values v
+WHERE v.metric_id = m.id AND v.value IS NOT NULL
+UNION ALL
+SELECT v.run_id, m.name, v.per_cycle, NULLIF(m.unit, ''), m.basis, m.derived
+FROM metrics m CROSS JOIN run_values v
+WHERE v.metric_id = m.rate_of AND v.per_cycle IS NOT NULL
+UNION ALL
+SELECT v.run_id, m.name, v.value, NULLIF(m.unit, ''), m.basis, m.derived
+FROM metrics m JOIN recent_values v ON v.metric_id = m.id
 WHERE v.value IS NOT NULL
 UNION ALL
 SELECT v.run_id, m.name, v.per_cycle, NULLIF(m.unit, ''), m.basis, m.derived
-FROM metrics m JOIN run_values v ON v.metric_id = m.rate_of
+FROM metrics m JOIN recent_values v ON v.metric_id = m.rate_of
 WHERE v.per_cycle IS NOT NULL;
 
 CREATE VIEW v_params AS

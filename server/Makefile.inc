@@ -76,6 +76,8 @@ libserver_a_SOURCES = \
 	server/store/edit.c \
 	server/store/filter_sql.c \
 	server/store/filter_sql.h \
+	server/store/gathered_log.c \
+	server/store/gathered_log.h \
 	server/store/groups.c \
 	server/store/listing.c \
 	server/store/listing.h \
@@ -107,6 +109,8 @@ libserver_a_SOURCES = \
 	server/store/tally.c \
 	server/store/tally.h \
 	server/store/upload.c \
+	server/store/value_rows.c \
+	server/store/value_rows.h \
 	server/store/verify.c \
 	server/store/writes.h
 if POSTGRESQL
@@ -126,6 +130,7 @@ test_server_LDADD = $(LINK_SERVER) $(CMOCKA_LIBS)
 test_server_SOURCES = $(TEST_SUPPORT) \
 	tests/unit/server/main.c \
 	tests/unit/server/suites.h \
+	tests/unit/server/test_gathered_log.c \
 	tests/unit/server/test_packing.c \
 	tests/unit/server/test_plans.c
 endif

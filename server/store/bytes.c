@@ -35,10 +35,13 @@ void bytes_put_count(struct buffer *out, uint64_t count)
 uint64_t bytes_get_count(struct bytes *in)
 {
     uint64_t count = 0;
-    for (unsigned shift = 0; shift < 64 && in->at < in->end && !in->damaged; shift += 7) {
-        count |= (uint64_t)(*in->at & 0x7F) << shift;
-        if (!(*in->at++ & 0x80))
+    const unsigned char *at = in->at, *end = in->damaged ? at : in->end;
+    for (unsigned shift = 0; shift < 64 && at < end; shift += 7) {
+        count |= (uint64_t)(*at & 0x7F) << shift;
+        if (!(*at++ & 0x80)) {
+            in->at = at;
             return count;
+        }
     }
     in->damaged = true;
     return 0;

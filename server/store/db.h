@@ -62,6 +62,7 @@ struct driver {
     const char *setup;
     const char *count_tables_named; /* tables whose name is LIKE ?1 */
     const char *match_operator;
+    bool logs_whole_pages; /* so a commit costs by the pages that it touches, not by its rows */
     /* Appends a pattern with * and ? in the form that match_operator takes. */
     void (*add_pattern)(struct buffer *out, const char *pattern);
 

@@ -14,11 +14,12 @@
 #include "common/timestamp.h"
 #include "server/query/expression.h"
 #include "server/store/db.h"
+#include "server/store/gathered_log.h"
 
 enum {
-    BUSY_TIMEOUT_MS = 30000,  /* outlasts another program's write, such as a user's CREATE INDEX */
-    CHECKPOINT_PAGES = 8192,  /* a commit rewrites one page for each metric, so rare checkpoints save much */
-    CHECKPOINT_WAIT_MS = 250, /* for readers that keep the log from starting over */
+    BUSY_TIMEOUT_MS = 30000,     /* outlasts another program's write, such as a user's CREATE INDEX */
+    CHECKPOINT_PAGES = 8192,     /* commits rewrite the same few pages, so rare checkpoints save much */
+    CHECKPOINT_WAIT_MS = 250,    /* for readers that keep the log from starting over */
     MAX_CACHED_STATEMENTS = 200, /* filters make statements of their own */
     STEPS_BETWEEN_CLOCK_CHECKS = 20000,
 };
@@ -227,8 +228,11 @@ static bool begin(struct db *db, bool writing)
 
 static void commit(struct db *db)
 {
-    ((struct sqlite_db *)db)->deadline_us = 0;
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    self->deadline_us = 0;
+    gathered_log_begin(self->handle);
     db_find(db, "COMMIT", DB_NO_VALUES);
+    gathered_log_end(self->handle);
 }
 
 static void rollback(struct db *db)
@@ -270,6 +274,7 @@ static const struct driver sqlite_driver = {
     .setup = "",
     .count_tables_named = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name LIKE ?1",
     .match_operator = "GLOB",
+    .logs_whole_pages = true,
     .add_pattern = add_pattern,
     .close = close_db,
     .begin = begin,
@@ -367,7 +372,8 @@ struct db *sqlite_open(const char *path, enum db_mode mode, struct error *error)
     self->pages_before_checkpoint = CHECKPOINT_PAGES;
     /* Readers open for writing too, so that they can roll back the journal of a crashed writer. */
     int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (mode == DB_WRITE ? SQLITE_OPEN_CREATE : 0);
-    if (sqlite3_open_v2(path, &self->handle, flags, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(path, &self->handle, flags, mode == DB_WRITE ? gathered_log_vfs() : NULL) !=
+        SQLITE_OK) {
         fail(self);
     } else {
         sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);

@@ -153,7 +153,7 @@ bool dictionary_is_headline(const char *name)
                                         "energy_gpu", "power_sys",  "power_cpu",  "power_mem",
                                         "power_gpu",  "ipc",        "max_rss"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (name[0] == names[i][0] && strcmp(name, names[i]) == 0)
+        if (text_equal(name, names[i]))
             return true;
     return false;
 }

@@ -42,27 +42,39 @@ void filter_add_row_condition(struct sql *sql, const struct reference *metric)
     sql_add(sql, " IS NOT NULL");
 }
 
+static void add_stored_value(struct sql *sql, const struct reference *metric)
+{
+    if (metric->is_runtime) {
+        sql_add(sql, "r.runtime");
+        return;
+    }
+    sql_add(sql, "(SELECT ");
+    filter_add_row_value(sql, metric);
+    sql_add(sql, " FROM all_values v WHERE v.run_id = r.id AND ");
+    filter_add_row_condition(sql, metric);
+    sql_add(sql, ")");
+}
+
 static void add_metric(struct sql *sql, const struct reference *metric)
 {
-    bool is_stored = metric->has_plain_rows || metric->rate_ids || !metric->definition;
+    if (!metric->definition) {
+        add_stored_value(sql, metric);
+        return;
+    }
+    bool is_stored = metric->has_plain_rows || metric->rate_ids;
     /* A reported value beats the formula. */
-    sql_add(sql, metric->definition && is_stored ? "COALESCE(" : "(");
+    sql_add(sql, is_stored ? "COALESCE(" : "(");
     if (is_stored) {
-        sql_add(sql, metric->definition ? "(SELECT " : "SELECT ");
-        filter_add_row_value(sql, metric);
-        sql_add(sql, " FROM run_values v WHERE v.run_id = r.id AND ");
-        filter_add_row_condition(sql, metric);
-        sql_add(sql, "%s", metric->definition ? "), " : "");
+        add_stored_value(sql, metric);
+        sql_add(sql, ", ");
     }
-    if (metric->definition) {
-        if (++sql->definition_depth > MAX_DEFINITION_DEPTH)
-            db_fail(sql->session->db, ERROR_USAGE,
-                    "\"%.200s\" is defined through itself, or through more than %d other "
-                    "defined metrics; write the formula out",
-                    metric->name, MAX_DEFINITION_DEPTH);
-        filter_add_value(sql, metric->definition->formula);
-        sql->definition_depth--;
-    }
+    if (++sql->definition_depth > MAX_DEFINITION_DEPTH)
+        db_fail(sql->session->db, ERROR_USAGE,
+                "\"%.200s\" is defined through itself, or through more than %d other "
+                "defined metrics; write the formula out",
+                metric->name, MAX_DEFINITION_DEPTH);
+    filter_add_value(sql, metric->definition->formula);
+    sql->definition_depth--;
     sql_add(sql, ")");
 }
 

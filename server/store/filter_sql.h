@@ -12,6 +12,6 @@ void filter_add_names(struct sql *sql, const struct filter *filter);
 void filter_add_value(struct sql *sql, const struct node *node);
 /* Adds the text of a param, an env entry or a field that is not a number. */
 void filter_add_text(struct sql *sql, const struct reference *reference);
-/* Adds the value of a stored metric in the row v of run_values, and the condition for v to hold one. */
+/* Adds the value of a stored metric in the row v of all_values, and the condition for v to hold one. */
 void filter_add_row_value(struct sql *sql, const struct reference *metric);
 void filter_add_row_condition(struct sql *sql, const struct reference *metric);

@@ -61,7 +61,7 @@ static void add_kind_columns(struct sql *sql, const struct reference *metric)
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (is_mixed)
             sql_add(sql,
-                    ", (SELECT %s FROM run_values v JOIN metrics m ON m.id = v.metric_id WHERE v.run_id = "
+                    ", (SELECT %s FROM all_values v JOIN metrics m ON m.id = v.metric_id WHERE v.run_id = "
                     "r.id AND v.metric_id IN (%s))",
                     columns[i], metric->metric_ids);
         else

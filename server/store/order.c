@@ -7,6 +7,9 @@ enum { FIRST_SHORTLIST_PAGES = 4, SHORTLIST_GROWTH = 16, SHORTLIST_TRIES = 2 };
 /* Below this share of the archive, looking up each match beats scanning all of a metric's values. */
 enum { FEW_MATCHES_ONE_IN = 8 };
 
+/* A condition that this many of the newest few runs pass is cheaper to test after the sort than before. */
+enum { SAMPLED_RUNS = 24, COMMON_PASSES = 8 };
+
 static const char *direction(const struct order *order)
 {
     return order->falling ? "DESC" : "ASC";
@@ -122,39 +125,115 @@ static void add_rows_past(struct sql *sql, const struct order *order, struct pla
     add_past_pair(sql, order, after);
 }
 
-/* Looks a stored metric up for each match. Runs without it are left out, which lets a join do the work. */
-static struct places sort_few_matches(struct session *session, const struct filter *filter,
-                                      const struct order *order, struct place after, size_t limit)
+/* The best `length` runs by a stored metric, among those that `source` matches. */
+struct shortlist {
+    const struct filter *source; /* NULL scans the metric's values, rather than looking each run's up */
+    size_t length;
+};
+
+static void add_scanned_values(struct sql *sql, const struct order *order, struct place after)
+{
+    sql_add(sql, "SELECT v.run_id AS id, ");
+    filter_add_row_value(sql, &order->key);
+    sql_add(sql, " AS number FROM all_values v WHERE ");
+    add_rows_past(sql, order, after);
+}
+
+/* The cursor is tested inside the lookup, which would otherwise be made twice. */
+static void add_looked_up_values(struct sql *sql, const struct order *order, struct place after,
+                                 const struct filter *source)
+{
+    sql_add(sql, "SELECT r.id AS id, (SELECT ");
+    filter_add_row_value(sql, &order->key);
+    sql_add(sql, " FROM all_values v WHERE v.run_id = r.id AND ");
+    add_rows_past(sql, order, after);
+    sql_add(sql, ") AS number FROM runs r WHERE ");
+    filter_add(sql, source);
+}
+
+static void add_runtimes(struct sql *sql, const struct order *order, struct place after,
+                         const struct filter *source)
+{
+    sql_add(sql, "SELECT r.id AS id, r.runtime AS number FROM runs r WHERE ");
+    if (after.id) {
+        sql_add(sql, "(r.runtime, r.id)");
+        add_past_pair(sql, order, after);
+        sql_add(sql, " AND ");
+    }
+    filter_add(sql, source);
+}
+
+static void add_shortlist(struct sql *sql, const struct order *order, struct place after,
+                          struct shortlist shortlist)
+{
+    if (!shortlist.source)
+        add_scanned_values(sql, order, after);
+    else if (order->key.is_runtime)
+        add_runtimes(sql, order, after, shortlist.source);
+    else
+        add_looked_up_values(sql, order, after, shortlist.source);
+    sql_add(sql, " ORDER BY 2 %s%s, 1 %s", direction(order), shortlist.source ? " NULLS LAST" : "",
+            direction(order));
+    add_limit(sql, shortlist.length);
+}
+
+/* Filters a shortlist. Only a full page can be trusted: the rest may lie beyond it, or lack the metric. */
+static struct places sort_shortlist(struct session *session, const struct filter *filter,
+                                    const struct order *order, struct place after, size_t limit,
+                                    struct shortlist shortlist)
 {
     struct sql sql = {.session = session};
-    sql_add(&sql, "SELECT r.id, ");
-    filter_add_row_value(&sql, &order->key);
-    sql_add(&sql, ", NULL FROM runs r CROSS JOIN run_values v WHERE v.run_id = r.id AND ");
-    add_rows_past(&sql, order, after);
-    sql_add(&sql, " AND ");
+    sql_add(&sql, "SELECT s.id, s.number, NULL FROM (");
+    add_shortlist(&sql, order, after, shortlist);
+    sql_add(&sql, ") s CROSS JOIN runs r WHERE r.id = s.id AND s.number IS NOT NULL AND ");
     filter_add(&sql, filter);
     sql_add(&sql, " ORDER BY 2 %s, 1 %s", direction(order), direction(order));
     add_limit(&sql, limit);
     return read_places(&sql);
 }
 
-/* Scans a stored metric's values for the best `length`, and filters only those. */
-static struct places sort_shortlist(struct session *session, const struct filter *filter,
-                                    const struct order *order, struct place after, size_t limit,
-                                    size_t length)
+/* How many of the newest few runs of the filter's app and machine pass its condition. */
+static size_t count_sampled_passes(struct session *session, const struct filter *filter)
 {
     struct sql sql = {.session = session};
-    sql_add(&sql, "SELECT s.id, s.number, NULL FROM (SELECT v.run_id AS id, ");
-    filter_add_row_value(&sql, &order->key);
-    sql_add(&sql, " AS number FROM run_values v WHERE ");
-    add_rows_past(&sql, order, after);
-    sql_add(&sql, " ORDER BY 2 %s, 1 %s", direction(order), direction(order));
-    add_limit(&sql, length);
-    sql_add(&sql, ") s CROSS JOIN runs r WHERE r.id = s.id AND ");
-    filter_add(&sql, filter);
-    sql_add(&sql, " ORDER BY 2 %s, 1 %s", direction(order), direction(order));
-    add_limit(&sql, limit);
-    return read_places(&sql);
+    sql_add(&sql, "SELECT count(*) FROM (SELECT r.id FROM runs r WHERE ");
+    filter_add_names(&sql, filter);
+    sql_add(&sql,
+            " ORDER BY r.sort_time DESC, r.id DESC LIMIT %d) s CROSS JOIN runs r WHERE r.id = s.id AND ",
+            SAMPLED_RUNS);
+    filter_add(&sql, &(struct filter){.where = filter->where});
+    return (size_t)sql_find(&sql);
+}
+
+static struct places sort_few_matches(struct session *session, const struct filter *filter,
+                                      const struct order *order, struct place after, size_t limit)
+{
+    size_t passes = filter->where ? count_sampled_passes(session, filter) : 0;
+    if (passes >= COMMON_PASSES) {
+        /* Half as long again as the sample says, which may be off. */
+        struct shortlist best = {&(struct filter){filter->app, filter->machine},
+                                 limit * SAMPLED_RUNS * 3 / (passes * 2)};
+        struct places places =
+            sort_shortlist(session, &(struct filter){.where = filter->where}, order, after, limit, best);
+        if (places.count == limit)
+            return places;
+    }
+    return sort_shortlist(session, &(struct filter){0}, order, after, limit,
+                          (struct shortlist){filter, limit});
+}
+
+static struct places sort_many_matches(struct session *session, const struct filter *filter,
+                                       const struct order *order, struct place after, size_t limit,
+                                       size_t one_in)
+{
+    bool is_filtered = filter->where || filter->app || filter->machine;
+    struct shortlist best = {NULL, is_filtered ? limit * one_in * FIRST_SHORTLIST_PAGES : limit};
+    struct places places = {0};
+    for (int try = 0; places.count < limit && try < (is_filtered ? SHORTLIST_TRIES : 1); try++) {
+        places = sort_shortlist(session, filter, order, after, limit, best);
+        best.length *= SHORTLIST_GROWTH;
+    }
+    return places;
 }
 
 /* One run in how many has the filter's app and machine; 0 if none has. */
@@ -184,19 +263,10 @@ struct places order_find(struct session *session, const struct filter *filter, c
     bool is_stored =
         kind == REFERENCE_METRIC && !order->key.definition && (!after.id || number_present(after.number));
     size_t one_in = is_stored ? rarity(session, filter) : 0;
-    if (one_in >= FEW_MATCHES_ONE_IN) {
-        struct places places = sort_few_matches(session, filter, order, after, limit);
-        if (places.count == limit)
-            return places;
-    }
-    bool is_filtered = filter->where || filter->app || filter->machine;
-    size_t length = is_filtered ? limit * one_in * FIRST_SHORTLIST_PAGES : limit;
-    for (int try = 0; one_in && one_in < FEW_MATCHES_ONE_IN && try < (is_filtered ? SHORTLIST_TRIES : 1);
-         try++) {
-        struct places places = sort_shortlist(session, filter, order, after, limit, length);
-        if (places.count == limit)
-            return places;
-        length *= SHORTLIST_GROWTH;
-    }
-    return sort_all_matches(session, filter, order, after, limit);
+    struct places places = {0};
+    if (one_in >= FEW_MATCHES_ONE_IN)
+        places = sort_few_matches(session, filter, order, after, limit);
+    else if (one_in)
+        places = sort_many_matches(session, filter, order, after, limit, one_in);
+    return places.count == limit ? places : sort_all_matches(session, filter, order, after, limit);
 }

@@ -222,9 +222,10 @@ bool unpack_head(struct run *run, const void *data, size_t length,
     *parts = (unsigned)bytes_get_count(&in);
     bytes_get_fields(&in, &run->params, &run->arena);
     get_texts(&in, run, &run->tags);
+    struct metric unwanted = {0};
     for (size_t left = bytes_get_length(&in); left && !in.damaged; left--) {
         struct metric_label found = label((int64_t)bytes_get_count(&in), context);
-        struct metric unwanted = {0};
+        unwanted.summary = NULL; /* or quantiles would pile up in it */
         in.damaged |= !found.name;
         get_metric(&in, run,
                    found.name && found.wanted

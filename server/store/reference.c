@@ -55,6 +55,7 @@ static bool find_metric(struct session *session, struct reference *reference)
         reference->is_computed |= db_integer(rows, 2) != 0;
     }
     db_finish(rows);
+    reference->is_runtime = text_equal(name, "runtime");
     reference->definition = definitions_find(session, name);
     if (reference->definition) {
         reference->is_computed = true;

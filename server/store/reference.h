@@ -24,10 +24,11 @@ struct reference {
     const char *name;
     int64_t name_id; /* of a param or env entry; 0 if no run has it yet */
 
-    /* For a metric: the rows of run_values that may hold it, as lists for SQL's IN. */
+    /* For a metric: the rows of all_values that may hold it, as lists for SQL's IN. */
     const char *metric_ids;
     const char *rate_ids; /* those that hold it as per_cycle; NULL for none */
     bool has_plain_rows;
+    bool is_runtime;  /* which is a column of runs too */
     bool is_computed; /* derived or defined, in some runs at least */
     const char *unit; /* the commonest; NULL for none */
     const struct definition *definition;

@@ -8,6 +8,7 @@
 #include "server/store/dictionary.h"
 #include "server/store/pack.h"
 #include "server/store/tally.h"
+#include "server/store/value_rows.h"
 
 #define SELECT_RECEIPT(key)                                                                          \
     "SELECT id, token_id, machine_id, 0, sent_digest, replaced_digest FROM runs WHERE " key " = ?1 " \
@@ -128,6 +129,12 @@ static void save_region(struct session *session, const struct run *run, int64_t 
     save_part(session, run, run_id, PART_REGION_ARRAYS + position);
 }
 
+static struct number comparable_runtime(const struct run *run)
+{
+    const struct metric *runtime = metrics_find(&run->metrics, "runtime");
+    return runtime ? derive_comparable(run, runtime, runtime->value) : NO_NUMBER;
+}
+
 void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details)
 {
     int64_t id = receipt->id, app_id = dictionary_named(session, &app_table, run->app, true);
@@ -138,7 +145,7 @@ void save_run(struct session *session, const struct run *run, const struct recei
                         DB_INTEGER(params_id), DB_INTEGER(run_sort_time_us(run)),
                         DB_INTEGER(run->has_started), DB_INTEGER(run->uploaded_us), DB_INTEGER(run->failed),
                         DB_INTEGER(receipt->token_id), DB_DIGEST(receipt->sent), DB_REPLACED_DIGEST(*receipt),
-                        DB_TEXT(run->note)));
+                        DB_TEXT(run->note), DB_NUMBER(comparable_runtime(run))));
     tally_run(session, app_id, machine_id, params_id, 1);
     save_labels(session, run, id);
 
@@ -157,29 +164,12 @@ void save_run(struct session *session, const struct run *run, const struct recei
         save_region(session, run, id, i);
 }
 
-#define VALUES_OF_RUN "run_values WHERE run_id = ?1 AND metric_id IN (SELECT id FROM metrics WHERE runs > 0)"
-
-/* Goes by the rows that are there, not by deriving again, which a later version may do differently. */
-static void remove_values(struct session *session, int64_t id)
-{
-    struct values run_id = DB_VALUES(DB_INTEGER(id));
-    tally_flush(session);
-    db_run(session->db,
-           "UPDATE metrics SET runs = runs - 1 WHERE rate_of IN (SELECT metric_id FROM " VALUES_OF_RUN
-           " AND per_cycle IS NOT NULL)",
-           run_id);
-    struct rows *rows = db_query(session->db, "DELETE FROM " VALUES_OF_RUN " RETURNING metric_id", run_id);
-    while (db_next(rows))
-        tally_metric(session, db_integer(rows, 0), -1);
-    db_finish(rows);
-}
-
 void save_remove_run(struct session *session, int64_t id, bool details)
 {
     static const char *const tables[] = {"run_heads", "run_env", "run_tags",
                                          "run_parts", "regions", "region_values"};
     struct values run_id = DB_VALUES(DB_INTEGER(id));
-    remove_values(session, id);
+    value_rows_remove(session, id);
     for (size_t i = 0; i < (details ? COUNT_OF(tables) : 3); i++)
         db_run(session->db, arena_format(&session->now.memory, "DELETE FROM %s WHERE run_id = ?1", tables[i]),
                run_id);

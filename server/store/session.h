@@ -19,7 +19,7 @@ struct stored_metric {
     const char *unit;             /* NULL for none */
     bool in_headline;             /* a listing shows it, or derives something that it shows from it */
     int64_t new_runs;             /* not yet added to its tally */
-    struct new_value *new_values; /* not yet in run_values */
+    struct new_value *new_values; /* not yet written */
     size_t new_value_count;
 };
 

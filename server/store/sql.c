@@ -35,6 +35,14 @@ struct rows *sql_query(struct sql *sql)
     return rows;
 }
 
+int64_t sql_find(struct sql *sql)
+{
+    int64_t found =
+        db_find(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});
+    buffer_release(&sql->text);
+    return found;
+}
+
 void sql_run(struct sql *sql)
 {
     db_run(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});

@@ -19,5 +19,7 @@ void sql_bind(struct sql *sql, struct value value);
 void sql_bind_number(struct sql *sql, struct number number);
 /* Runs the statement, and releases its text. */
 struct rows *sql_query(struct sql *sql);
+/* The same for the first column of the first row, which is 0 if there is none. */
+int64_t sql_find(struct sql *sql);
 /* The same for a statement that writes. */
 void sql_run(struct sql *sql);

@@ -5,6 +5,7 @@
 
 #include "server/store/dictionary.h"
 #include "server/store/sql.h"
+#include "server/store/value_rows.h"
 
 static void add_tally(struct transaction *now, struct tally change)
 {
@@ -55,30 +56,6 @@ void tally_add_value(struct session *session, int64_t metric_id, struct new_valu
     metric->new_values[metric->new_value_count++] = value;
 }
 
-static void flush_values(struct session *session)
-{
-    enum { COLUMNS = 4 };
-    struct value rows[DB_ROWS_AT_ONCE * COLUMNS], *row = rows;
-    for (size_t i = 0; i < session->now.counted_metric_count; i++) {
-        struct stored_metric *metric = session->dictionary.metrics[session->now.counted_metrics[i]];
-        for (size_t j = 0; j < metric->new_value_count; j++) {
-            *row++ = DB_INTEGER(metric->id);
-            *row++ = DB_INTEGER(metric->new_values[j].run_id);
-            *row++ = DB_NUMBER(metric->new_values[j].value);
-            *row++ = DB_NUMBER(metric->new_values[j].per_cycle);
-            if (row == rows + COUNT_OF(rows)) {
-                db_insert_rows(session->db, "run_values", (struct values){rows, COUNT_OF(rows)},
-                               DB_ROWS_AT_ONCE);
-                row = rows;
-            }
-        }
-        metric->new_values = NULL;
-        metric->new_value_count = 0;
-    }
-    for (const struct value *left = rows; left < row; left += COLUMNS)
-        db_insert(session->db, "run_values", (struct values){left, COLUMNS});
-}
-
 static int compare_ids(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
@@ -92,7 +69,7 @@ static void flush_metrics(struct session *session)
     struct stored_metric **metrics = session->dictionary.metrics;
     if (count)
         qsort(session->now.counted_metrics, count, sizeof *ids, compare_ids);
-    flush_values(session);
+    value_rows_write(session, ids, count);
     for (size_t first = 0, end; first < count; first = end) {
         int64_t change = metrics[ids[first]]->new_runs;
         for (end = first + 1;

@@ -7,7 +7,7 @@
 
 void tally_run(struct session *session, int64_t app_id, int64_t machine_id, int64_t params_id, int change);
 void tally_metric(struct session *session, int64_t metric_id, int change);
-/* Counts the value, and holds its row back too: rows go in far quicker one metric after another. */
+/* Counts the value, and holds its row back until the tallies are written. */
 void tally_add_value(struct session *session, int64_t metric_id, struct new_value value);
 void tally_flush(struct session *session);
 /* Counts anew where `column` (app_id or machine_id) is either id, after runs have moved from one to the

@@ -102,10 +102,7 @@ static bool any_is_known(struct session *session, const struct upload *uploads, 
         sql_bind(&sql, DB_TEXT(uploads[i].run->uid));
         sql_add(&sql, i + 1 < count ? ", " : ") LIMIT 1");
     }
-    struct rows *rows = sql_query(&sql);
-    bool found = db_next(rows);
-    db_finish(rows);
-    return found;
+    return sql_find(&sql);
 }
 
 static void write_uploads(struct session *session, void *context)

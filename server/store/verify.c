@@ -30,7 +30,7 @@ static const struct {
 } invariants[] = {
     ORPHANS("run_heads"),
     ORPHANS("run_parts"),
-    ORPHANS("run_values"),
+    ORPHANS("all_values"),
     ORPHANS("run_env"),
     ORPHANS("run_tags"),
     ORPHANS("regions"),
@@ -38,8 +38,13 @@ static const struct {
     TALLY("cells", "app_id, machine_id"),
     TALLY("configurations", "app_id, machine_id, params_id"),
     {"counts in metrics are wrong", "SELECT count(*) FROM metrics m WHERE runs <> (SELECT count(*) FROM "
-                                    "run_values WHERE metric_id = m.id) + "
-                                    "(SELECT count(per_cycle) FROM run_values WHERE metric_id = m.rate_of)"},
+                                    "all_values WHERE metric_id = m.id) + "
+                                    "(SELECT count(per_cycle) FROM all_values WHERE metric_id = m.rate_of)"},
+    {"runs have two different runtimes for queries",
+     "SELECT count(*) FROM (SELECT runtime, (SELECT value FROM all_values WHERE run_id = r.id AND metric_id "
+     "IN "
+     "(SELECT id FROM metrics WHERE name = 'runtime')) AS value FROM runs r) t "
+     "WHERE runtime <> value OR (runtime IS NULL) <> (value IS NULL)"},
     {"runs have no params",
      "SELECT count(*) FROM runs r WHERE NOT EXISTS (SELECT 1 FROM param_sets WHERE id = r.params_id)"},
     {"runs have an id that would be given out again",
@@ -69,7 +74,7 @@ static void check_values(struct session *session, const struct run *run, struct 
         if (vocabulary_is_unnamed(metric->name))
             continue;
         struct rows *rows = db_query(session->db,
-                                     "SELECT value FROM run_values WHERE run_id = ?1 AND metric_id IN "
+                                     "SELECT value FROM all_values WHERE run_id = ?1 AND metric_id IN "
                                      "(SELECT id FROM metrics WHERE name = ?2)",
                                      DB_VALUES(DB_INTEGER(run->id), DB_TEXT(metric->name)));
         double stored = db_next(rows) ? number_value(db_number(rows, 0)) : NAN;

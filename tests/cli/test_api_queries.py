@@ -1,6 +1,7 @@
 """Filters, sorting, paging, groups and CSV."""
 import csv
 import io
+import itertools
 
 from pytest import approx
 
@@ -130,17 +131,22 @@ def test_paging_neither_skips_nor_repeats_while_runs_arrive(daemon):
 
 
 def test_every_way_of_sorting_by_a_metric_gives_the_same_order(daemon):
-    runs = [make_run("rare" if i % 10 == 0 else "common", metrics={"x": i, **({"y": i * 7 % 13} if i % 50 else {})})
+    runs = [make_run("rare" if i % 10 == 0 else "common",
+                     metrics={"x": i, **({"y": i * 7 % 13, "runtime": i * 3 % 17} if i % 50 else {})})
             for i in range(400)]
     daemon.upload(*runs)
-    for app, least in (("rare", 0), ("common", 0), ("common", 390), ("", 200)):
-        matches = [(run["metrics"].get("y", -1), i + 1) for i, run in enumerate(runs)
+    # Of the rare runs, the newest all pass x >= 160, which makes that condition seem commoner than it is.
+    filters = (("rare", 0), ("rare", 160), ("rare", 350), ("common", 0), ("common", 390), ("", 200))
+    for (app, least), name, sign in itertools.product(filters, ("y", "runtime"), (1, -1)):
+        matches = [(sign * run["metrics"].get(name, sign * 99), sign * (i + 1)) for i, run in enumerate(runs)
                    if app in ("", run["app"]) and i >= least]
+        query = {"app": app, "where": f"x >= {least}", "sort": name if sign > 0 else f"-{name}",
+                 "limit": 3 if app == "rare" else 29}
         seen, cursor = [], ""
         while cursor is not None:
-            page = daemon.get("/runs", app=app, where=f"x >= {least}", sort="-y", limit=7, cursor=cursor)
+            page = daemon.get("/runs", cursor=cursor, **query)
             seen, cursor = seen + [run["id"] for run in page["runs"]], page["next"]
-        assert seen == [run_id for _, run_id in sorted(matches, reverse=True)]
+        assert seen == [abs(run_id) for _, run_id in sorted(matches)], query
 
 
 def test_groups_hold_repetitions_and_skip_failed_runs(daemon):

@@ -2,5 +2,6 @@
 
 #include "tests/unit/support.h"
 
+int test_gathered_log(void);
 int test_packing(void);
 int test_plans(void);

@@ -33,13 +33,14 @@ static int watch_connection(sqlite3 *handle, char **message, const void *api)
     return sqlite3_trace_v2(handle, SQLITE_TRACE_STMT, note_statement, NULL);
 }
 
-static void upload(int first, size_t count)
+static void upload(const char *app, int first, size_t count)
 {
     const struct upload *at_fault;
     struct upload *uploads = arena_alloc(&memory, count, sizeof *uploads);
     for (size_t i = 0; i < count; i++)
         uploads[i].run = test_run(arena_format(
-            &memory, "{'app':'a','machine':'m','env':{'e':1},'metrics':{'runtime':%zu}}", first + i));
+            &memory, "{'app':'%s','machine':'m','env':{'e':1},'metrics':{'runtime':%zu,'other':1}}", app,
+            first + i));
     assert_int_equal(
         store_upload(store, &(struct caller){ROLE_ADMIN}, uploads, count, false, &at_fault, &error), 0);
     for (size_t i = 0; i < count; i++)
@@ -54,7 +55,7 @@ static int open_archive(void **state)
     sqlite3_auto_extension((void (*)(void))watch_connection);
     store = store_open(&(struct store_options){path, .write_queue_limit = 1}, &error);
     assert_non_null(store);
-    upload(1, 4);
+    upload("a", 1, 4);
     statements.count = 0;
     return 0;
 }
@@ -94,7 +95,7 @@ static const char *take_plans(void)
     return text;
 }
 
-static void assert_plans(const char *wanted, bool may_sort)
+static const char *assert_plans(const char *wanted, bool may_sort)
 {
     static const char *const unwanted[] = {"SCAN r\n", "SCAN v\n",    "SCAN e\n",
                                            "SCAN run", "SCAN region", "SCAN deleted"};
@@ -106,6 +107,7 @@ static void assert_plans(const char *wanted, bool may_sort)
     const char *step = strstr(plans, wanted), *next = step ? strchr(step, '\n') : NULL;
     if (!may_sort && next && text_starts_with(next + 1, "USE TEMP B-TREE"))
         fail_msg("a sort in:\n%s", plans);
+    return plans;
 }
 
 static void pages_come_in_order_from_an_index(void **state)
@@ -143,8 +145,33 @@ static void the_top_by_a_metric_reads_only_that_metric(void **state)
     (void)state;
     struct page page = {0};
     assert_int_equal(store_list(store, &(struct listing){.sort = "-runtime", .limit = 2}, &page, &error), 0);
-    assert_plans("SEARCH v USING PRIMARY KEY (metric_id=?)", true);
+    assert_plans("SEARCH run_values USING PRIMARY KEY (metric_id=?)", true);
     page_release(&page);
+}
+
+static void an_apps_runs_are_sorted_without_reading_the_rest(void **state)
+{
+    (void)state;
+    struct page by_runtime = {0}, by_other = {0};
+    upload("b", 1000, 40);
+    statements.count = 0;
+    struct listing listing = {{"a"}, .sort = "-runtime", .limit = 2};
+    assert_int_equal(store_list(store, &listing, &by_runtime, &error), 0);
+    assert_null(strstr(assert_plans("COVERING INDEX runs_by_app (app_id=?)", true), "_values"));
+    listing.sort = "-other";
+    assert_int_equal(store_list(store, &listing, &by_other, &error), 0);
+    assert_null(strstr(assert_plans("(metric_id=? AND run_id=?)", true), "(metric_id=?)"));
+    page_release(&by_runtime);
+    page_release(&by_other);
+}
+
+static void the_view_of_metrics_finds_a_run_or_a_metric_by_key(void **state)
+{
+    (void)state;
+    note_statement(0, NULL, NULL, "SELECT * FROM v_metrics WHERE run_id = 2");
+    assert_plans("SEARCH v USING PRIMARY KEY (metric_id=? AND run_id=?)", true);
+    note_statement(0, NULL, NULL, "SELECT * FROM v_metrics WHERE name = 'runtime'");
+    assert_contains(take_plans(), "(name=?)\nSEARCH v USING PRIMARY KEY (metric_id=?)");
 }
 
 static void a_run_and_its_history_are_found_by_key(void **state)
@@ -170,7 +197,7 @@ static void lists_read_tallies_and_writes_scan_nothing(void **state)
                      0);
     assert_plans("SCAN cells", true);
     json_decref(entries);
-    upload(5, 150);
+    upload("a", 5, 150);
     assert_plans("(uid=?)", true);
     assert_int_equal(store_delete(store, &(struct caller){ROLE_ADMIN}, 5, &error), 0);
     assert_plans("PRIMARY KEY (metric_id=? AND run_id=?)", true);
@@ -181,6 +208,8 @@ int test_plans(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_come_in_order_from_an_index),
         cmocka_unit_test(the_top_by_a_metric_reads_only_that_metric),
+        cmocka_unit_test(an_apps_runs_are_sorted_without_reading_the_rest),
+        cmocka_unit_test(the_view_of_metrics_finds_a_run_or_a_metric_by_key),
         cmocka_unit_test(a_run_and_its_history_are_found_by_key),
         cmocka_unit_test(lists_read_tallies_and_writes_scan_nothing),
     };
