@@ -2,15 +2,17 @@
 
 import json
 import math
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 from urllib.parse import quote
 
 from measuring import Bench, Connection, Timing, alternate, digits, expect, mebibytes, note
-from subjects import Perfvault
+from subjects import FILTER_APP, FILTER_POWER, SORT_METRICS, Perfvault
 
 FILL_STEP = 50_000
 WAL_BOUND = 256 * 2**20
@@ -118,9 +120,7 @@ def reads(bench: Bench, small: Perfvault, large: Perfvault, label: str = "") -> 
         )
 
 
-def top_fifty(bench: Bench, large: Perfvault) -> None:
-    database = bench.scratch / "bare-large.db"
-    bench.bare("ingest", database, 0, bench.large, 1000)
+def top_fifty(bench: Bench, large: Perfvault, database: Path) -> None:
     for metric in ("runtime", "ipc"):
         ours, bare, path = Timing(), Timing(), f"/api/v1/runs?limit=50&sort=-{metric}"
         with large.connect() as connection:
@@ -137,7 +137,55 @@ def top_fifty(bench: Bench, large: Perfvault) -> None:
             ours.median / bare.median,
             2,
         )
+
+
+def filter_and_sort(bench: Bench, large: Perfvault, database: Path) -> None:
+    """This has no target: it grows with the application's runs. The bare database gives the right answer."""
+    names = list(json.loads(bench.bare("generate", 0, 1)[0])["metrics"])
+    value = "(SELECT value FROM run_values WHERE metric = ? AND run = id)"
+    query = f"SELECT {value} FROM runs WHERE app = ? AND {value} > ? ORDER BY 1 DESC LIMIT 50"
+    for metric in SORT_METRICS:
+        with closing(sqlite3.connect(database)) as bare:
+            values = (names.index(metric), FILTER_APP, names.index("power_sys"), FILTER_POWER)
+            expected = [row[0] for row in bare.execute(query, values)]
+        work, timing = f"filter and sort by {metric} at {bench.large:,} runs, time", Timing()
+        with large.connect() as connection:
+            found = json.loads(large.filtered(connection, metric)[0])["runs"]
+            expect([run["metrics"][metric]["value"] for run in found], expected, work)
+            for _ in range(20):
+                timing.take(partial(large.filtered, connection, metric))
+        bench.row(work, str(timing), "", "", "", None)
+
+
+def sorts(bench: Bench, large: Perfvault) -> None:
+    database = bench.scratch / "bare-large.db"
+    bench.bare("ingest", database, 0, bench.large, 1000)
+    top_fifty(bench, large, database)
+    filter_and_sort(bench, large, database)
     database.unlink()
+
+
+def single_ingest(bench: Bench, small: Perfvault, large: Perfvault) -> None:
+    turns, each = 20, 100
+    bodies = [line.encode() for line in bench.bare("generate", 10 * bench.large, turns * each)]
+    into_small, into_large = Timing(), Timing()
+    for archive in (small, large):
+        archive.start()  # with an empty log, as a log that has to grow is slower
+    for turn in range(turns):
+        for archive, timing in ((small, into_small), (large, into_large)):
+            with archive.connect() as connection:
+                before = archive.count(connection)
+                for body in bodies[turn * each:][:each]:
+                    timing.take(partial(archive.ingest, connection, body))
+                expect(archive.count(connection), before + each, "runs sent one at a time")
+    bench.row(
+        f"ingest, a run a request, at {bench.large:,} runs",
+        f"{digits(into_large.rate)}/s, {into_large}",
+        f"{digits(into_small.rate)}/s at {bench.small:,}",
+        f"{digits(into_large.rate / into_small.rate)}x",
+        "",
+        None,
+    )
 
 
 def read_while(archive: Perfvault, going: Callable[[], bool]) -> tuple[Timing, int]:

@@ -14,11 +14,12 @@ from pathlib import Path
 import at_scale
 import beside_peers
 import heavy_work
+import in_browser
 import on_postgresql
 from measuring import Bench, Document, WrongAnswer, mebibytes, note
 from subjects import Datasette, Mlflow, Perfvault, Subject
 
-PARTS = ("peers", "scale", "large-run", "analyses", "postgresql")
+PARTS = ("peers", "scale", "large-run", "analyses", "browser", "postgresql")
 HEADING = "| Work | perfvault | Against | Ratio | Target | |\n|---|---|---|--:|---|---|"
 
 
@@ -98,7 +99,7 @@ def run_scale(bench: Bench, documents: list[Document], datasette_memory: int | N
         at_scale.fill(bench, large, beside_peers.bulk_ingest(bench, stack))
         small.fill(documents)
         at_scale.reads(bench, small, large)
-        at_scale.top_fifty(bench, large)
+        at_scale.sorts(bench, large)
         work, memory = f"memory, serving {bench.large:,} runs", large.memory()
         if datasette_memory:
             bench.at_most(
@@ -111,6 +112,7 @@ def run_scale(bench: Bench, documents: list[Document], datasette_memory: int | N
         else:
             bench.row(work, mebibytes(memory), "Datasette was not measured", "", "", None)
         at_scale.reads_during_ingest(bench, large)
+        at_scale.single_ingest(bench, small, large)
         at_scale.export(bench, large)
 
 
@@ -147,6 +149,8 @@ def main() -> int:
                 heavy_work.large_run(bench, archive(bench, stack, "large-run"), options.locations)
             if "analyses" in parts:
                 heavy_work.analyses(bench, archive(bench, stack, "analyses"))
+            if "browser" in parts:
+                in_browser.run(bench)
             if "postgresql" in parts:
                 on_postgresql.run(bench, documents)
         except WrongAnswer as wrong:

@@ -9,30 +9,37 @@ from itertools import islice
 from typing import Callable
 
 from measuring import Bench, Connection, Document, Timing, alternate, digits, expect
-from subjects import FILTER_APP, FILTER_POWER, Perfvault, Subject
+from subjects import FILTER_APP, FILTER_POWER, SORT_METRICS, Perfvault, Subject
 
 READ_TARGETS = {"MLflow": 50, "Datasette": 2}
 INGEST_TARGETS = {"MLflow": 50, "Datasette": 1.5}
-RUNS_PER_TURN = {"perfvault": 400, "Datasette": 200, "MLflow": 10}
-TURNS = 4
+RUNS_PER_TURN = {"perfvault": 100, "Datasette": 50, "MLflow": 3}
+TURNS = 20
 CLIENTS = 64
+
+Work = tuple[str, Callable[[Subject, Connection], list[bytes]], list[float]]
+
+
+def filter_and_sort(documents: list[Document], metric: str) -> Work:
+    matching = [
+        document["metrics"]
+        for document in documents
+        if document["app"] == FILTER_APP and document["metrics"]["power_sys"] > FILTER_POWER
+    ]
+    matching.sort(key=lambda metrics: -metrics[metric])
+    return (
+        f"filter and sort by {metric}",
+        lambda subject, connection: subject.filtered(connection, metric),
+        [metrics["runtime"] for metrics in matching[:50]],
+    )
 
 
 def reads(bench: Bench, ours: Perfvault, peers: list[Subject], documents: list[Document]) -> None:
     runtimes = [document["metrics"]["runtime"] for document in documents]
-    matching = [
-        document["metrics"]["runtime"]
-        for document in documents
-        if document["app"] == FILTER_APP and document["metrics"]["power_sys"] > FILTER_POWER
-    ]
     two = (len(documents) // 3, len(documents) // 2)
-    works: list[tuple[str, Callable[[Subject, Connection], list[bytes]], list[float]]] = [
+    works: list[Work] = [
         ("newest 50", lambda subject, connection: subject.newest(connection), runtimes[:-51:-1]),
-        (
-            "filter and sort",
-            lambda subject, connection: subject.filtered(connection),
-            sorted(matching)[:-51:-1],
-        ),
+        *(filter_and_sort(documents, metric) for metric in SORT_METRICS),
         (
             "fetch two runs",
             lambda subject, connection: subject.fetch_two(connection, two),

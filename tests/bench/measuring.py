@@ -115,7 +115,7 @@ def alternate(
     turns: Mapping[str, tuple[Callable[[], Connection], Request]], seconds: float
 ) -> dict[str, Timing]:
     """Times each request for about `seconds`, in turns, so that a busy moment falls on all alike."""
-    rounds, most_per_round = 4, 500
+    rounds, most_per_round = 10, 200
     timings = {name: Timing() for name in turns}
     for _ in range(rounds):
         for name, (connect, request) in turns.items():

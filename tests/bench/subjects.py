@@ -17,8 +17,10 @@ from urllib.parse import urlencode
 
 from measuring import Bench, Connection, Document, WrongAnswer, expect
 
-# The filter of "filter and sort": one application's runs above this power, slowest first.
+# "Filter and sort" asks for one application's runs above this power, with the most of a metric first.
 FILTER_APP, FILTER_POWER = "app03", 120
+# perfvault has runtime in an index; the other stands for all the rest.
+SORT_METRICS = ("runtime", "power_cpu")
 START_TIMEOUT_S = 180
 
 
@@ -109,7 +111,7 @@ class Subject(ABC):
         ...
 
     @abstractmethod
-    def filtered(self, connection: Connection) -> list[bytes]:
+    def filtered(self, connection: Connection, metric: str) -> list[bytes]:
         ...
 
     @abstractmethod
@@ -124,7 +126,7 @@ class Subject(ABC):
 class Perfvault(Subject):
     name = "perfvault"
     FILTERED = "/api/v1/runs?" + urlencode(
-        {"app": FILTER_APP, "where": f"power_sys > {FILTER_POWER}", "sort": "-runtime", "limit": 50}
+        {"app": FILTER_APP, "where": f"power_sys > {FILTER_POWER}", "limit": 50}
     )
 
     def __init__(self, bench: Bench, label: str, location: str = "") -> None:
@@ -185,8 +187,8 @@ class Perfvault(Subject):
     def newest(self, connection: Connection) -> list[bytes]:
         return [connection.fetch("/api/v1/runs?limit=50")]
 
-    def filtered(self, connection: Connection) -> list[bytes]:
-        return [connection.fetch(self.FILTERED)]
+    def filtered(self, connection: Connection, metric: str) -> list[bytes]:
+        return [connection.fetch(f"{self.FILTERED}&sort=-{metric}")]
 
     def fetch_two(self, connection: Connection, positions: tuple[int, int]) -> list[bytes]:
         return [connection.fetch(f"/api/v1/runs/{position + 1}") for position in positions]
@@ -228,8 +230,11 @@ class Datasette(Subject):
             "add": {"sql": insert, "write": True},
             "count": "SELECT count(*) AS n FROM runs",
             "newest": f"SELECT {self.LISTED} FROM runs ORDER BY started DESC LIMIT 50",
-            "filtered": f"SELECT {self.LISTED} FROM runs WHERE app = '{FILTER_APP}' "
-            f"AND power_sys > {FILTER_POWER} ORDER BY runtime DESC LIMIT 50",
+            **{
+                f"by_{metric}": f"SELECT {self.LISTED} FROM runs WHERE app = '{FILTER_APP}' "
+                f"AND power_sys > {FILTER_POWER} ORDER BY {metric} DESC LIMIT 50"
+                for metric in SORT_METRICS
+            },
             "two": "SELECT * FROM runs WHERE id IN (:a, :b) ORDER BY id",
         }
         (self.folder / "metadata.json").write_text(json.dumps({"databases": {"runs": {"queries": queries}}}))
@@ -249,8 +254,8 @@ class Datasette(Subject):
     def newest(self, connection: Connection) -> list[bytes]:
         return [connection.fetch("/runs/newest.json")]
 
-    def filtered(self, connection: Connection) -> list[bytes]:
-        return [connection.fetch("/runs/filtered.json")]
+    def filtered(self, connection: Connection, metric: str) -> list[bytes]:
+        return [connection.fetch(f"/runs/by_{metric}.json")]
 
     def fetch_two(self, connection: Connection, positions: tuple[int, int]) -> list[bytes]:
         return [connection.fetch(f"/runs/two.json?a={positions[0] + 1}&b={positions[1] + 1}")]
@@ -343,10 +348,10 @@ class Mlflow(Subject):
     def newest(self, connection: Connection) -> list[bytes]:
         return self.search(connection)
 
-    def filtered(self, connection: Connection) -> list[bytes]:
+    def filtered(self, connection: Connection, metric: str) -> list[bytes]:
         return self.search(
             connection,
-            order_by=["metrics.runtime DESC"],
+            order_by=[f"metrics.{metric} DESC"],
             filter=f"params.app = '{FILTER_APP}' and metrics.power_sys > {FILTER_POWER}",
         )
 
