@@ -14,7 +14,7 @@ static size_t ceiling(const struct buffer *buffer)
     return buffer->limit ? buffer->limit : BUFFER_DEFAULT_LIMIT;
 }
 
-char *buffer_reserve(struct buffer *buffer, size_t length)
+char *buffer_grow(struct buffer *buffer, size_t length)
 {
     if (buffer->overflowed || buffer->length > ceiling(buffer) || length > ceiling(buffer) - buffer->length) {
         buffer->overflowed = true;
@@ -30,12 +30,6 @@ char *buffer_reserve(struct buffer *buffer, size_t length)
         buffer->data[buffer->length] = '\0';
     }
     return buffer->data + buffer->length;
-}
-
-void buffer_commit(struct buffer *buffer, size_t length)
-{
-    buffer->length += length;
-    buffer->data[buffer->length] = '\0';
 }
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length)

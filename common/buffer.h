@@ -23,9 +23,23 @@ void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char character);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+/* The rare case of buffer_reserve. */
+char *buffer_grow(struct buffer *buffer, size_t length);
+
 /* Room for `length` more bytes, or NULL past the ceiling. Write there, then call buffer_commit. */
-char *buffer_reserve(struct buffer *buffer, size_t length);
-void buffer_commit(struct buffer *buffer, size_t length);
+static inline char *buffer_reserve(struct buffer *buffer, size_t length)
+{
+    bool fits =
+        buffer->data && !buffer->overflowed && !buffer->limit && length < buffer->capacity - buffer->length;
+    return fits ? buffer->data + buffer->length : buffer_grow(buffer, length);
+}
+
+static inline void buffer_commit(struct buffer *buffer, size_t length)
+{
+    buffer->length += length;
+    buffer->data[buffer->length] = '\0';
+}
+
 /* The contents, "" when empty; borrowed until the next change. */
 NEVER_NULL const char *buffer_text(const struct buffer *buffer);
 /* Shortens the contents and clears `overflowed`. */

@@ -23,9 +23,12 @@ static struct number positive_param(const struct run *run, const char *name)
 
 struct number derive_nodes(const struct run *run)
 {
-    struct number nodes = positive_param(run, "nodes"), ranks = positive_param(run, "ranks");
+    struct number nodes = positive_param(run, "nodes");
     if (number_present(nodes))
         return nodes;
+    struct number ranks = positive_param(run, "ranks");
+    if (!number_present(ranks))
+        return NO_NUMBER;
     return number_real(ceil(number_value(ranks) / number_value(positive_param(run, "ranks_per_node"))));
 }
 
@@ -50,10 +53,10 @@ static struct number rebase(const struct run *run, struct number value, enum bas
 {
     if (from == to)
         return value;
-    struct number ranks_per_node = positive_param(run, "ranks_per_node");
     struct number total = number_multiply(value, parts_in_run(run, from));
     if (to == BASIS_TOTAL)
         return total;
+    struct number ranks_per_node = positive_param(run, "ranks_per_node");
     if (number_present(total) || from == BASIS_TOTAL)
         return number_real(number_value(total) / number_value(parts_in_run(run, to)));
     return from == BASIS_PER_RANK ? number_multiply(value, ranks_per_node)

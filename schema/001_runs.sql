@@ -1,9 +1,10 @@
 -- Words in braces differ between SQLite and PostgreSQL; each driver lists its own.
 -- Times are microseconds since 1970, in UTC.
 
--- Run ids are never used twice, so a link cannot come to mean another run.
+-- Run ids are never used twice, so a link cannot come to mean another run: a new one is above all those in runs,
+-- and above every one that was ever deleted.
 CREATE TABLE archive (
-    last_run_id BIGINT NOT NULL
+    highest_deleted_id BIGINT NOT NULL
 );
 INSERT INTO archive VALUES (0);
 

@@ -134,6 +134,16 @@ void bytes_put_number(struct buffer *out, struct number number)
     }
 }
 
+void bytes_skip_number(struct bytes *in)
+{
+    const unsigned char *tag = take(in, 1), *at = in->at;
+    if (!tag || *tag == TAG_ABSENT)
+        return;
+    while (*tag != TAG_REAL && at < in->end && *at & 0x80)
+        at++;
+    take(in, *tag == TAG_REAL ? sizeof(double) : (size_t)(at - in->at) + 1);
+}
+
 struct number bytes_get_number(struct bytes *in)
 {
     uint64_t tag = bytes_get_count(in);

@@ -26,6 +26,7 @@ size_t bytes_get_length(struct bytes *in);
 const char *bytes_get_text(struct bytes *in);
 NEVER_NULL const char *bytes_get_name(struct bytes *in);
 struct number bytes_get_number(struct bytes *in);
+void bytes_skip_number(struct bytes *in);
 void bytes_get_numbers(struct bytes *in, struct numbers *numbers, struct arena *arena);
 /* With NULL for `fields`, they are skipped. */
 void bytes_get_fields(struct bytes *in, struct fields *fields, struct arena *arena);

@@ -114,9 +114,10 @@ static void copy_table(struct copy *copy, const struct table *table)
 static void prepare_target(struct db *to, int version)
 {
     int found = migrate_read_version(to);
-    if (found &&
-        (found > version ||
-         db_find(to, "SELECT last_run_id + (SELECT count(*) FROM tokens) FROM archive", DB_NO_VALUES)))
+    if (found && (found > version || db_find(to,
+                                             "SELECT 1 FROM archive WHERE highest_deleted_id > 0 OR EXISTS "
+                                             "(SELECT 1 FROM runs) OR EXISTS (SELECT 1 FROM tokens)",
+                                             DB_NO_VALUES)))
         db_fail(to, ERROR_CONFLICT,
                 "%s is an archive in use, and a copy never overwrites; name an empty database", to->name);
     migrate_to(to, version);

@@ -110,6 +110,8 @@ static void write_deletion(struct session *session, void *context)
            "FROM runs WHERE id = ?1",
            DB_VALUES(DB_INTEGER(job->id), DB_INTEGER(timestamp_now_us()),
                      DB_BLOB(document.data, document.length)));
+    db_run(session->db, "UPDATE archive SET highest_deleted_id = ?1 WHERE highest_deleted_id < ?1",
+           DB_VALUES(DB_INTEGER(job->id)));
     save_remove_run(session, job->id, true);
     buffer_release(&document);
     buffer_release(&text);

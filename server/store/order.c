@@ -8,7 +8,7 @@ enum { FIRST_SHORTLIST_PAGES = 4, SHORTLIST_GROWTH = 16, SHORTLIST_TRIES = 2 };
 enum { FEW_MATCHES_ONE_IN = 8 };
 
 /* A condition that this many of the newest few runs pass is cheaper to test after the sort than before. */
-enum { SAMPLED_RUNS = 24, COMMON_PASSES = 8 };
+enum { SAMPLED_RUNS = 24, COMMON_PASSES = 8, SAMPLE_ERROR = 3 };
 
 static const char *direction(const struct order *order)
 {
@@ -139,15 +139,19 @@ static void add_scanned_values(struct sql *sql, const struct order *order, struc
     add_rows_past(sql, order, after);
 }
 
-/* The cursor is tested inside the lookup, which would otherwise be made twice. */
+/* A join is quicker than a subquery, but SQLite would reorder one with all_values into a scan. */
 static void add_looked_up_values(struct sql *sql, const struct order *order, struct place after,
                                  const struct filter *source)
 {
-    sql_add(sql, "SELECT r.id AS id, (SELECT ");
+    sql_add(sql, "SELECT r.id AS id, COALESCE(");
     filter_add_row_value(sql, &order->key);
-    sql_add(sql, " FROM all_values v WHERE v.run_id = r.id AND ");
+    sql_add(sql, ", (SELECT ");
+    filter_add_row_value(sql, &order->key);
+    sql_add(sql, " FROM recent_values v WHERE v.run_id = r.id AND ");
     add_rows_past(sql, order, after);
-    sql_add(sql, ") AS number FROM runs r WHERE ");
+    sql_add(sql, ")) AS number FROM runs r LEFT JOIN run_values v ON v.run_id = r.id AND ");
+    add_rows_past(sql, order, after);
+    sql_add(sql, " WHERE ");
     filter_add(sql, source);
 }
 
@@ -210,9 +214,9 @@ static struct places sort_few_matches(struct session *session, const struct filt
 {
     size_t passes = filter->where ? count_sampled_passes(session, filter) : 0;
     if (passes >= COMMON_PASSES) {
-        /* Half as long again as the sample says, which may be off. */
+        /* Longer than the sample says, which may be off by a few. */
         struct shortlist best = {&(struct filter){filter->app, filter->machine},
-                                 limit * SAMPLED_RUNS * 3 / (passes * 2)};
+                                 limit * SAMPLED_RUNS / (passes - SAMPLE_ERROR)};
         struct places places =
             sort_shortlist(session, &(struct filter){.where = filter->where}, order, after, limit, best);
         if (places.count == limit)

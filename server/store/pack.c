@@ -126,6 +126,17 @@ static void get_metric(struct bytes *in, struct run *run, struct metric *metric)
     }
 }
 
+static void skip_metric(struct bytes *in, struct run *run)
+{
+    bool is_bare = in->at < in->end && *in->at < HAS_SOURCE_NAME; /* flags, and then only the value */
+    if (is_bare) {
+        in->at++;
+        bytes_skip_number(in);
+    } else {
+        get_metric(in, run, &(struct metric){0});
+    }
+}
+
 static size_t count_reported(const struct metrics *metrics)
 {
     size_t count = 0;
@@ -222,15 +233,13 @@ bool unpack_head(struct run *run, const void *data, size_t length,
     *parts = (unsigned)bytes_get_count(&in);
     bytes_get_fields(&in, &run->params, &run->arena);
     get_texts(&in, run, &run->tags);
-    struct metric unwanted = {0};
     for (size_t left = bytes_get_length(&in); left && !in.damaged; left--) {
         struct metric_label found = label((int64_t)bytes_get_count(&in), context);
-        unwanted.summary = NULL; /* or quantiles would pile up in it */
         in.damaged |= !found.name;
-        get_metric(&in, run,
-                   found.name && found.wanted
-                       ? run_set_metric(run, &run->metrics, found.name, NO_NUMBER, found.unit)
-                       : &unwanted);
+        if (found.name && found.wanted)
+            get_metric(&in, run, run_set_metric(run, &run->metrics, found.name, NO_NUMBER, found.unit));
+        else
+            skip_metric(&in, run);
     }
     bytes_get_fields(&in, &run->source.fields, &run->arena);
     get_texts(&in, run, &run->source.warnings);

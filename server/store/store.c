@@ -221,7 +221,7 @@ int store_ping(struct store *store, struct error *error)
     struct session *session = store_begin_read(store, error);
     if (!session)
         return -1;
-    db_find(session->db, "SELECT last_run_id FROM archive", DB_NO_VALUES);
+    db_find(session->db, "SELECT highest_deleted_id FROM archive", DB_NO_VALUES);
     return store_end_read(store, session, error);
 }
 

@@ -71,6 +71,14 @@ static void meet_known_run(struct session *session, const struct upload_job *job
     run_destroy(stored);
 }
 
+static int64_t highest_id_used(struct session *session)
+{
+    return db_find(session->db,
+                   "SELECT COALESCE((SELECT max(id) FROM runs WHERE id > highest_deleted_id), "
+                   "highest_deleted_id) FROM archive",
+                   DB_NO_VALUES);
+}
+
 static void add_new_runs(struct session *session, const struct upload_job *job)
 {
     int64_t last_id = 0;
@@ -81,15 +89,13 @@ static void add_new_runs(struct session *session, const struct upload_job *job)
             upload->differs = upload->twin->differs || !same(upload->digest, upload->twin->digest);
         } else if (upload->created) {
             if (!last_id)
-                last_id = db_find(session->db, "SELECT last_run_id FROM archive", DB_NO_VALUES);
+                last_id = highest_id_used(session);
             upload->id = ++last_id;
             struct receipt receipt = {
                 .id = upload->id, .token_id = job->caller->token_id, .sent = upload->digest};
             save_run(session, upload->run, &receipt, true);
         }
     }
-    if (last_id)
-        db_run(session->db, "UPDATE archive SET last_run_id = ?1", DB_VALUES(DB_INTEGER(last_id)));
 }
 
 /* Most uids of a bulk upload are new, and one question settles that for many. */

@@ -47,8 +47,8 @@ static const struct {
      "WHERE runtime <> value OR (runtime IS NULL) <> (value IS NULL)"},
     {"runs have no params",
      "SELECT count(*) FROM runs r WHERE NOT EXISTS (SELECT 1 FROM param_sets WHERE id = r.params_id)"},
-    {"runs have an id that would be given out again",
-     "SELECT count(*) FROM runs WHERE id > (SELECT last_run_id FROM archive)"},
+    {"deleted runs have an id that would be given out again",
+     "SELECT count(*) FROM deleted_runs WHERE id > (SELECT highest_deleted_id FROM archive)"},
 };
 
 static void report(struct verification *verification, char *problem)

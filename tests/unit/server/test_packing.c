@@ -45,6 +45,22 @@ static void arrays_of_every_kind_come_back_exactly(void **state)
     }
 }
 
+static void skipping_a_number_ends_where_reading_it_does(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    for (int round = 0; round < 1000; round++) {
+        struct buffer packed = {0};
+        bytes_put_number(&packed, round ? random_number(&seed, round % 5, round % 64) : NO_NUMBER);
+        const unsigned char *start = (unsigned char *)packed.data, *end = start + packed.length;
+        struct bytes whole = {start, end + 1}, cut = {start, end - 1};
+        bytes_skip_number(&whole);
+        bytes_skip_number(&cut);
+        assert_true(!whole.damaged && whole.at == end && cut.damaged);
+        buffer_release(&packed);
+    }
+}
+
 static struct metric_label label_as_runtime(int64_t id, void *context)
 {
     (void)context;
@@ -76,6 +92,7 @@ static void a_stored_head_keeps_its_meaning(void **state)
 int test_packing(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(arrays_of_every_kind_come_back_exactly),
+                                       cmocka_unit_test(skipping_a_number_ends_where_reading_it_does),
                                        cmocka_unit_test(a_stored_head_keeps_its_meaning)};
     return cmocka_run_group_tests_name("packing", tests, NULL, NULL);
 }
