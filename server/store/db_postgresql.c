@@ -22,7 +22,7 @@ enum {
     ANSWER_GRACE_MS = 5000, /* beyond the query time limit, which the server enforces itself */
     WRITE_WAIT_MS = 600000, /* merging two machines may rewrite millions of rows */
     MAX_PREPARED = 200,     /* filters make statements of their own */
-    MAX_PENDING_BYTES = 4 << 20,
+    MAX_PENDING_BYTES = 1 << 20,
     MAX_TABLES = 32,
     TYPE_BYTEA = 17,
     TYPE_INT8 = 20,
@@ -43,6 +43,7 @@ struct postgresql_db {
     char *name;
     PGconn *connection; /* NULL while there is none */
     int wait_ms;        /* for each answer; -1 for no limit */
+    bool is_copying;    /* the server has the last rows, but its answer is not read yet */
     struct arena cache_memory;
     struct lookup prepared;
     struct pending pending[MAX_TABLES];
@@ -60,6 +61,7 @@ static void disconnect(struct postgresql_db *self)
 {
     PQfinish(self->connection);
     self->connection = NULL;
+    self->is_copying = false;
     arena_release(&self->cache_memory);
     self->prepared = (struct lookup){0};
 }
@@ -133,18 +135,30 @@ static void send_script(struct postgresql_db *self, const char *sql)
     PQclear(collect(self, PQsendQuery(self->connection, sql)));
 }
 
+static void await_copy(struct postgresql_db *self)
+{
+    if (self->is_copying)
+        PQclear(collect(self, true));
+    self->is_copying = false;
+}
+
+/* Does not wait for the answer, so that the server stores these rows while the next are made. */
 static void send_pending(struct postgresql_db *self, struct pending *pending)
 {
+    if (pending->rows.length)
+        await_copy(self);
     if (pending->rows.overflowed)
         db_fail(&self->db, ERROR_TOO_LARGE, "a row is larger than PostgreSQL can hold");
     if (pending->rows.length && db_ok(&self->db)) {
         char *sql = memory_format("COPY %s FROM STDIN", pending->table);
         send_script(self, sql);
         free(sql);
-        if (db_ok(&self->db))
-            PQclear(collect(
-                self, PQputCopyData(self->connection, pending->rows.data, (int)pending->rows.length) == 1 &&
-                          PQputCopyEnd(self->connection, NULL) == 1));
+        self->is_copying =
+            db_ok(&self->db) &&
+            PQputCopyData(self->connection, pending->rows.data, (int)pending->rows.length) == 1 &&
+            PQputCopyEnd(self->connection, NULL) == 1;
+        if (!self->is_copying && db_ok(&self->db))
+            fail_away(self, NULL);
     }
     buffer_release(&pending->rows);
 }
@@ -164,6 +178,7 @@ static void flush(struct postgresql_db *self, const char *sql)
     for (size_t i = 0; i < MAX_TABLES && self->pending[i].table; i++)
         if (!sql || (self->pending[i].rows.length && names_table(sql, self->pending[i].table)))
             send_pending(self, &self->pending[i]);
+    await_copy(self);
     if (!sql)
         memset(self->pending, 0, sizeof self->pending);
 }

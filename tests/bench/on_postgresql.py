@@ -17,6 +17,10 @@ TABLES = (
     + ", ".join(f"s{i} text" for i in range(10))
     + "); CREATE TABLE run_values (metric integer, run bigint, value float8, PRIMARY KEY (metric, run))"
 )
+SIZE_OF_SCHEMA = (
+    "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
+    "WHERE relkind = 'r' AND relnamespace = to_regnamespace(current_schema())"
+)
 
 
 def write_rows(bench: Bench, documents: list[Document]) -> tuple[Path, Path]:
@@ -82,7 +86,7 @@ def run(bench: Bench, documents: list[Document]) -> None:
         last_rate = at_scale.upload_all(bench, large)
         for daemon in (small, large):
             server.sql(daemon.location, "ANALYZE")
-        size = int(server.sql(large.location, "SELECT pg_database_size(current_database())")) / bench.large
+        size = int(server.sql(large.location, SIZE_OF_SCHEMA)) / bench.large
         figures = f"{digits(last_rate)}/s, {digits(size)} bytes a run"
         bench.row(f"PostgreSQL: bulk ingest and disk at {bench.large:,} runs", figures, "", "", "", None)
         at_scale.reads(bench, small, large, "PostgreSQL: ")
