@@ -21,6 +21,8 @@ libserver_a_SOURCES = \
 	server/admin_token.c \
 	server/admin_token.h \
 	server/http/assets.h \
+	server/http/batch.c \
+	server/http/batch.h \
 	server/http/budget.c \
 	server/http/budget.h \
 	server/http/clients.c \
@@ -54,6 +56,8 @@ libserver_a_SOURCES = \
 	server/query/parse.c \
 	server/serve.c \
 	server/serve.h \
+	server/side_by_side.c \
+	server/side_by_side.h \
 	server/store/access.c \
 	server/store/access.h \
 	server/store/aliases.c \

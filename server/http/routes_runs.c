@@ -6,60 +6,13 @@
 #include "common/run_json.h"
 #include "common/text.h"
 #include "common/timestamp.h"
-#include "server/http/budget.h"
-#include "server/http/route.h"
-#include "server/store/writes.h"
+#include "server/http/batch.h"
 
-struct batch {
-    struct upload *uploads;
-    size_t *lines;
-    size_t count;
-    size_t held_bytes;
-};
-
-static int add_document(struct batch *batch, const char *text, size_t length, size_t line,
-                        struct error *error)
-{
-    struct run *run = run_parse(text, length, error);
-    if (!run)
-        return -1;
-    batch->uploads = memory_grow(batch->uploads, batch->count, sizeof *batch->uploads);
-    batch->lines = memory_grow(batch->lines, batch->count, sizeof *batch->lines);
-    batch->uploads[batch->count] = (struct upload){run};
-    batch->lines[batch->count++] = line;
-    batch->held_bytes += sizeof *run + run->arena.total_bytes;
-    return run_require_names(run, error);
-}
-
-static int blame_line(struct reply *reply, size_t line, struct error *error)
+static void blame_line(struct reply *reply, size_t line, struct error *error)
 {
     reply->error_line = line;
-    return line ? error_prefix(error, "line %zu", line) : -1;
-}
-
-static int read_batch(const struct request *request, struct batch *batch, struct reply *reply,
-                      struct error *error)
-{
-    const char *text = buffer_text(&request->body), *end = text + request->body.length;
-    if (text_starts_with(text, "\xEF\xBB\xBF"))
-        text += strlen("\xEF\xBB\xBF");
-    if (text + strspn(text, " \t\r\n") == end)
-        return error_set(error, ERROR_INVALID, "the body is empty; send a run document");
-    if (!strcasestr(request->content_type, "ndjson") && !strcasestr(request->content_type, "jsonl"))
-        return add_document(batch, text, (size_t)(end - text), 0, error);
-    for (size_t line = 1; text < end; line++) {
-        const char *newline = memchr(text, '\n', (size_t)(end - text)), *line_end = newline ? newline : end;
-        if (text + strspn(text, " \t\r") < line_end &&
-            add_document(batch, text, (size_t)(line_end - text), line, error) < 0)
-            return blame_line(reply, line, error);
-        if (batch->count > 1 && batch->held_bytes > budget_parser_bytes())
-            return error_set(error, ERROR_TOO_LARGE,
-                             "these runs need more than the limit of %zu MiB of parser memory; send "
-                             "fewer than %zu at a time",
-                             budget_parser_bytes() >> 20, batch->count);
-        text = line_end + 1;
-    }
-    return 0;
+    if (line)
+        error_add_context(error, "line %zu", line);
 }
 
 static void write_receipts(struct buffer *out, const struct batch *batch)
@@ -90,21 +43,18 @@ static int post_runs(struct request *request, struct reply *reply, struct error 
     struct batch batch = {0};
     const struct upload *at_fault = NULL;
     bool replace = false;
+    size_t line = 0;
     int status = request_boolean(request, "replace", &replace, error) < 0
                      ? -1
-                     : read_batch(request, &batch, reply, error);
+                     : batch_read(&batch, request, &line, error);
     buffer_release(&request->body);
     if (status == 0)
         status = store_upload(request->store, &request->caller, batch.uploads, batch.count, replace,
                               &at_fault, error);
-    if (at_fault && batch.lines)
-        blame_line(reply, batch.lines[at_fault - batch.uploads], error);
+    blame_line(reply, at_fault ? batch.lines[at_fault - batch.uploads] : line, error);
     if (status == 0)
         write_receipts(&reply->body, &batch);
-    for (size_t i = 0; i < batch.count; i++)
-        run_destroy(batch.uploads[i].run);
-    free(batch.uploads);
-    free(batch.lines);
+    batch_release(&batch);
     return status;
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/derive.h"
 #include "common/timestamp.h"
+#include "server/side_by_side.h"
 #include "server/store/aliases.h"
 #include "server/store/definitions.h"
 #include "server/store/load.h"
@@ -12,7 +13,7 @@
 #include "server/store/sql.h"
 #include "server/store/writes.h"
 
-enum { UIDS_AT_ONCE = 100 };
+enum { UIDS_AT_ONCE = 100, FEWEST_HALVED_RUNS = 200 };
 
 struct upload_job {
     const struct caller *caller;
@@ -138,9 +139,31 @@ static void write_uploads(struct session *session, void *context)
     add_new_runs(session, job);
 }
 
+struct uploads {
+    struct upload *items;
+    size_t count;
+};
+
+static void *digest_and_derive(void *context)
+{
+    const struct uploads *uploads = context;
+    for (struct upload *upload = uploads->items; upload < uploads->items + uploads->count; upload++) {
+        upload->digest = digest_run(upload->run);
+        if (!upload->run->uid)
+            digest_assign_uid(upload->run, upload->digest);
+        derive_metrics(upload->run);
+    }
+    return NULL;
+}
+
 /* What needs no database is done before queueing, so that it does not hold up other writers. */
 static void prepare(struct upload *uploads, size_t count)
 {
+    if (count >= FEWEST_HALVED_RUNS)
+        side_by_side(digest_and_derive, &(struct uploads){uploads, count / 2},
+                     &(struct uploads){uploads + count / 2, count - count / 2});
+    else
+        digest_and_derive(&(struct uploads){uploads, count});
     struct arena scratch = {0};
     struct lookup by_uid = {0};
     for (size_t i = 0, earlier; i < count; i++) {
@@ -149,10 +172,6 @@ static void prepare(struct upload *uploads, size_t count)
         /* An export keeps its time of upload, by which undated runs sort. */
         if (run->uploaded_us <= 0 || run->uploaded_us > now_us)
             run->uploaded_us = now_us;
-        uploads[i].digest = digest_run(run);
-        if (!run->uid)
-            digest_assign_uid(run, uploads[i].digest);
-        derive_metrics(run);
         uploads[i].twin = lookup_find(&by_uid, run->uid, &earlier) ? &uploads[earlier] : NULL;
         if (!uploads[i].twin)
             lookup_put(&by_uid, &scratch, run->uid, i);

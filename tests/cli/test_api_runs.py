@@ -143,6 +143,20 @@ def test_attaching_twice_adds_once(daemon):
     assert (refused.status, refused.json["line"]) == (409, 1) and daemon.ids(where="max_rss = 5") == [1]
 
 
+def test_a_batch_that_is_read_in_halves_keeps_its_order_and_names_its_first_bad_line(daemon):
+    lines = [json.dumps(make_run(metrics={"runtime": i + 1}, note="x" * 1000)) if i % 7 else "" for i in range(400)]
+
+    def send(changes):
+        body = "\n".join(changes.get(i + 1, line) for i, line in enumerate(lines))
+        return daemon.request("POST", "/runs", body, headers={"Content-Type": "application/x-ndjson"})
+
+    for bad in ([2], [199], [200], [201], [202], [400], [150, 350]):
+        assert send(dict.fromkeys(bad, "{")).detail.startswith(f"line {bad[0]}: ")
+    assert daemon.ids() == []
+    assert send({}).status == 200
+    assert [run["metrics"]["runtime"]["value"] for run in daemon.export()] == [i + 1 for i in range(400) if i % 7]
+
+
 def test_a_deleted_run_is_gone_until_restored_and_its_id_is_never_reused(daemon):
     daemon.upload(make_run(), WHOLE)
     before = daemon.get("/runs/2")

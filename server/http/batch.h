@@ -1,0 +1,17 @@
+/* The run documents in the body of an upload. */
+#pragma once
+
+#include "server/http/route.h"
+#include "server/store/writes.h"
+
+/* Zero-initialise it, and release it whatever the outcome. */
+struct batch {
+    struct upload *uploads;
+    size_t *lines; /* of each, from 1; 0 unless the body is NDJSON */
+    size_t count;
+    size_t held_bytes;
+};
+
+/* After a failure, *line is the first one at fault, or 0. */
+int batch_read(struct batch *batch, const struct request *request, size_t *line, struct error *error);
+void batch_release(struct batch *batch);
