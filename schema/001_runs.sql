@@ -91,6 +91,7 @@ CREATE INDEX runs_by_app ON runs (app_id, sort_time, id, runtime);
 CREATE INDEX runs_by_machine ON runs (machine_id, sort_time, id, runtime);
 CREATE INDEX runs_by_cell ON runs (app_id, machine_id, sort_time, id);
 CREATE INDEX runs_by_configuration ON runs (app_id, machine_id, params_id, sort_time, id);
+CREATE INDEX runs_that_failed ON runs (sort_time, id) WHERE failed = 1;
 
 -- Values as they are compared across runs. The key puts each metric's values side by side.
 CREATE TABLE run_values (
@@ -131,6 +132,7 @@ CREATE TABLE run_tags (
     name_id BIGINT NOT NULL,
     PRIMARY KEY (run_id, name_id)
 ) {CLUSTERED};
+CREATE INDEX run_tags_by_name ON run_tags (name_id, run_id);
 
 -- The document as it was reported, packed: a small head, and the bulky parts apart from it.
 CREATE TABLE run_heads (

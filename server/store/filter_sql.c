@@ -13,6 +13,10 @@
 /* Deeper than any sensible chain of defined metrics; a circle reaches it at once. */
 enum { MAX_DEFINITION_DEPTH = 8 };
 
+/* Fewer runs with a tag are fetched from its index and sorted. With more, testing the newest soon fills a
+ * page. */
+enum { COMMON_TAG_RUNS = 5000 };
+
 #define DAY_US (86400 * MICROSECONDS_PER_SECOND)
 
 static bool ok(const struct sql *sql)
@@ -265,6 +269,8 @@ static void add_literal_test(struct sql *sql, const struct test *test, const str
         add_field_test(sql, test, literal);
     } else if (kind == REFERENCE_STARTED || kind == REFERENCE_UPLOADED) {
         add_time_test(sql, test, literal);
+    } else if (kind == REFERENCE_STATUS) {
+        sql_add(sql, "r.failed = %d", text_equal(text, "failed")); /* written out, as its index is partial */
     } else if (kind == REFERENCE_TAG) {
         add_text_test(sql, test, "n.name", text);
     } else if (table_of(kind) && is_equality(test)) {
@@ -307,12 +313,36 @@ static void add_presence(struct sql *sql, const struct reference *reference, con
     }
 }
 
+static void add_tagged_runs(struct sql *sql, const struct test *test, size_t count)
+{
+    sql_add(
+        sql,
+        "SELECT t.run_id FROM names n CROSS JOIN run_tags t WHERE t.name_id = n.id AND n.kind = 'tags' AND ");
+    add_any_of(sql, test, test->literals, count);
+}
+
+static bool are_rare_tags(struct session *session, const struct test *test, size_t count)
+{
+    struct sql sql = {.session = session};
+    sql_add(&sql, "SELECT count(*) FROM (");
+    add_tagged_runs(&sql, test, count);
+    sql_add(&sql, " LIMIT %d) s", COMMON_TAG_RUNS);
+    return sql_find(&sql) < COMMON_TAG_RUNS;
+}
+
 static void add_test(struct sql *sql, const struct test *test)
 {
     enum reference_kind kind = test->name.kind;
     size_t count = 1;
     for (const struct node *literal = test->literals->next; literal; literal = literal->next)
         count++;
+    if (kind == REFERENCE_TAG && is_equality(test) && !test->negated &&
+        are_rare_tags(sql->session, test, count)) {
+        sql_add(sql, "r.id IN (");
+        add_tagged_runs(sql, test, count);
+        sql_add(sql, ")");
+        return;
+    }
     if (kind == REFERENCE_TAG) {
         /* A run has any number of tags, so `tag != "x"` means that none of them is x. */
         sql_add(

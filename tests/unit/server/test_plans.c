@@ -38,9 +38,10 @@ static void upload(const char *app, int first, size_t count)
     const struct upload *at_fault;
     struct upload *uploads = arena_alloc(&memory, count, sizeof *uploads);
     for (size_t i = 0; i < count; i++)
-        uploads[i].run = test_run(arena_format(
-            &memory, "{'app':'%s','machine':'m','env':{'e':1},'metrics':{'runtime':%zu,'other':1}}", app,
-            first + i));
+        uploads[i].run = test_run(arena_format(&memory,
+                                               "{'app':'%s','machine':'m','status':'failed','tags':['t'],'"
+                                               "env':{'e':1},'metrics':{'runtime':%zu,'other':1}}",
+                                               app, first + i));
     assert_int_equal(
         store_upload(store, &(struct caller){ROLE_ADMIN}, uploads, count, false, &at_fault, &error), 0);
     for (size_t i = 0; i < count; i++)
@@ -123,6 +124,7 @@ static void pages_come_in_order_from_an_index(void **state)
         {{"a", "m"},
          "runs_by_cell (app_id=? AND machine_id=?)",
          "runs_by_cell (app_id=? AND machine_id=? AND sort_time<?)"},
+        {{.where = "status = 'failed'"}, "INDEX runs_that_failed", "INDEX runs_that_failed (sort_time<?)"},
         {{.where = "app = 'a'"}, "runs_by_app (app_id=?)", "runs_by_app (app_id=? AND sort_time<?)"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -138,6 +140,22 @@ static void pages_come_in_order_from_an_index(void **state)
         page_release(&first);
         page_release(&later);
     }
+}
+
+static void a_rare_tag_is_found_from_its_index_and_a_common_one_among_the_newest(void **state)
+{
+    (void)state;
+    struct page rare = {0}, common = {0};
+    struct listing listing = {{.where = "tag = 't'"}, .limit = 2};
+    assert_int_equal(store_list(store, &listing, &rare, &error), 0);
+    assert_null(strstr(assert_plans("run_tags_by_name (name_id=?)", true), "runs_by_time"));
+    upload("c", 2000, 5000);
+    statements.count = 0;
+    assert_int_equal(store_list(store, &listing, &common, &error), 0);
+    assert_plans("INDEX runs_by_time", false);
+    assert_true(rare.runs.count == 2 && common.runs.count == 2 && common.runs.items[0]->id > 5000);
+    page_release(&rare);
+    page_release(&common);
 }
 
 static void the_top_by_a_metric_reads_only_that_metric(void **state)
@@ -212,6 +230,7 @@ int test_plans(void)
         cmocka_unit_test(the_view_of_metrics_finds_a_run_or_a_metric_by_key),
         cmocka_unit_test(a_run_and_its_history_are_found_by_key),
         cmocka_unit_test(lists_read_tallies_and_writes_scan_nothing),
+        cmocka_unit_test(a_rare_tag_is_found_from_its_index_and_a_common_one_among_the_newest),
     };
     return cmocka_run_group_tests_name("query plans", tests, open_archive, remove_archive);
 }
