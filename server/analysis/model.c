@@ -12,6 +12,8 @@
 #define LEAST_SHARE 0.01
 /* A model that misses held-out runs by more than this gets a warning. */
 #define POOR_ERROR 0.2
+/* So does one whose error is over this share of that of always predicting the mean. */
+#define USELESS_SHARE 0.95
 enum { POINTS_SHOWN = 2000 };
 
 static size_t count_with_target(const struct model_data *data, enum target target)
@@ -153,6 +155,16 @@ static void put_predictions(json_t *answer, const struct model_data *data, const
             lacking, words_plural(lacking));
 }
 
+static double error_of_the_mean(const struct judged_model *judged)
+{
+    double count = (double)judged->rows.count, mean = 0, error = 0;
+    for (size_t i = 0; i < judged->rows.count; i++)
+        mean += judged->rows.items[i]->targets[judged->model.target] / count;
+    for (size_t i = 0; i < judged->rows.count; i++)
+        error += fabs(mean / judged->rows.items[i]->targets[judged->model.target] - 1) / count;
+    return error;
+}
+
 static void warn_of_data(json_t *warnings, const struct model_data *data, const struct judged_model *best)
 {
     size_t left_out = count_with_target(data, best->model.target) - best->rows.count;
@@ -181,6 +193,11 @@ static void warn_of_data(json_t *warnings, const struct model_data *data, const 
         append_sentence(warnings,
                         "The counters explain %s poorly, so do not lean on the ranking or the what-if.",
                         model_target_names[best->model.target]);
+    else if (best->cv_error > USELESS_SHARE * error_of_the_mean(best))
+        append_sentence(
+            warnings,
+            "The mean of %s predicts it about as well, so do not lean on the ranking or the what-if.",
+            model_target_names[best->model.target]);
 }
 
 static void summarise(json_t *answer, const struct judged_model *best, const json_t *ranking)

@@ -231,7 +231,7 @@ const struct route analysis_routes[] = {
     {"GET", "/scaling", ROLE_READ, FILTER_PARAMETERS " by metric region mode at ignore", route_scaling},
     {"GET", "/model", ROLE_READ, FILTER_PARAMETERS " target form holdout predict run counter cut frequency",
      route_model},
-    {"GET", "/history", ROLE_READ, FILTER_PARAMETERS " metric region threshold limit", route_history},
+    {"GET", "/history", ROLE_READ, FILTER_PARAMETERS " metric region threshold limit points", route_history},
     {"GET", "/changes", ROLE_READ, FILTER_PARAMETERS " limit", route_changes},
     {"GET", "/check", ROLE_READ, CHECK_PARAMETERS, route_check},
     {"POST", "/check", ROLE_READ, CHECK_PARAMETERS, route_check, .takes_runs = true},

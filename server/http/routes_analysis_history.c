@@ -22,6 +22,11 @@ enum {
     MAX_CHANGES = 100,
 };
 
+/* How large an answer may grow. */
+struct extent {
+    size_t series, points;
+};
+
 struct trail {
     const struct probe *probe;
     struct history_point *points;
@@ -133,12 +138,12 @@ static int find_configurations(const struct request *request, const struct probe
 }
 
 static json_t *trace(const struct request *request, const struct history_request *history,
-                     const struct runs *examples, size_t limit, bool truncated, struct error *error)
+                     const struct runs *examples, struct extent most, bool truncated, struct error *error)
 {
     json_t *all = json_array();
     size_t next = 0, points = 0;
 
-    for (; next < examples->count && json_array_size(all) < limit && points < MAX_POINTS; next++) {
+    for (; next < examples->count && json_array_size(all) < most.series && points < most.points; next++) {
         long read = add_series(request, history, examples->items[next], MAX_SERIES_POINTS, all, error);
         if (read < 0) {
             json_decref(all);
@@ -151,15 +156,15 @@ static json_t *trace(const struct request *request, const struct history_request
 }
 
 static json_t *trace_recent(const struct request *request, const struct history_request *history,
-                            const struct runs *examples, size_t limit, struct error *error)
+                            const struct runs *examples, struct extent most, struct error *error)
 {
-    bool truncated = examples->count == CANDIDATES_PER_SERIES * limit;
+    bool truncated = examples->count == CANDIDATES_PER_SERIES * most.series;
     if (!truncated || history->probe.region || history->probe.summed)
-        return trace(request, history, examples, limit, truncated, error);
+        return trace(request, history, examples, most, truncated, error);
     struct runs found = {0};
     json_t *answer = NULL;
-    if (find_configurations(request, &history->probe, limit, &found, &truncated, error) == 0)
-        answer = trace(request, history, &found, limit, truncated, error);
+    if (find_configurations(request, &history->probe, most.series, &found, &truncated, error) == 0)
+        answer = trace(request, history, &found, most, truncated, error);
     runs_release(&found);
     return answer;
 }
@@ -171,14 +176,16 @@ int route_history(struct request *request, struct reply *reply, struct error *er
         {.name = metric ? metric : "runtime"}, HISTORY_DEFAULT_THRESHOLD, load_env, request->store};
     struct filter filter = request_filter(request);
     struct runs examples = {0}, more = {0};
-    int64_t limit = DEFAULT_SERIES;
+    int64_t limit = DEFAULT_SERIES, points = MAX_POINTS;
     json_t *answer = NULL;
     if (request_fraction(request, "threshold", &history.threshold, error) == 0 &&
         request_integer(request, "limit", 1, MAX_SERIES, &limit, error) == 0 &&
+        request_integer(request, "points", 1, MAX_POINTS, &points, error) == 0 &&
         store_recent_configurations(request->store, &filter, 1, CANDIDATES_PER_SERIES * (size_t)limit,
                                     &examples, error) == 0 &&
         (!examples.count || find_metric(request, &examples, &more, &history.probe, error) == 0))
-        answer = trace_recent(request, &history, &examples, (size_t)limit, error);
+        answer =
+            trace_recent(request, &history, &examples, (struct extent){(size_t)limit, (size_t)points}, error);
     runs_release(&examples);
     runs_release(&more);
     return answer ? reply_json(reply, answer) : -1;

@@ -14,7 +14,7 @@ int catalog_cells(struct store *store, json_t *cells, struct error *error);
 int64_t catalog_count_runs(json_t *cells);
 /* Sets "params", "env" and "tags". */
 int catalog_names(struct store *store, json_t *answer, struct error *error);
-/* Sets "runs", "truncated" and "facets". */
+/* Sets "runs", "truncated" and "facets", and "total" where the tallies give it. */
 int catalog_facets(struct store *store, const struct filter *filter, json_t *answer, struct error *error);
 
 /* A part that is NULL stays as it is. */

@@ -134,6 +134,14 @@ static json_t *facet_value(struct rows *rows)
                      (json_int_t)db_integer(rows, 4));
 }
 
+static int64_t count_in_cells(struct session *session, const struct filter *filter)
+{
+    struct sql sql = {.session = session};
+    sql_add(&sql, "SELECT sum(r.runs) FROM cells r WHERE ");
+    filter_add_names(&sql, filter);
+    return sql_find(&sql);
+}
+
 int catalog_facets(struct store *store, const struct filter *filter, json_t *answer, struct error *error)
 {
     struct session *session = store_begin_read(store, error);
@@ -165,6 +173,8 @@ int catalog_facets(struct store *store, const struct filter *filter, json_t *ans
     db_finish(rows);
     json_object_set_new(answer, "runs", json_integer(runs));
     json_object_set_new(answer, "truncated", json_boolean(runs == MAX_FACETED_RUNS));
+    if (!filter->where)
+        json_object_set_new(answer, "total", json_integer(count_in_cells(session, filter)));
     json_object_set_new(answer, "facets", facets);
     return store_end_read(store, session, error);
 }

@@ -129,6 +129,8 @@ def test_history_and_recent_changes(daemon):
     assert [change["id"] for change in daemon.get("/changes")["changes"]] == [46, 25]
     assert daemon.get("/changes", app="solver") == {"changes": []}
     assert daemon.get("/history", limit=1)["truncated"]
+    few, enough = (daemon.get("/history", points=points) for points in (30, 1000))
+    assert (len(few["series"]), few["truncated"], len(enough["series"]), enough["truncated"]) == (1, True, 2, False)
 
 
 def test_history_finds_a_metric_behind_newer_configurations(daemon):

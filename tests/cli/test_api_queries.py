@@ -172,7 +172,7 @@ def test_facets_count_the_matches(daemon):
     daemon.upload(*RUNS)
     answer = daemon.get("/facets", app="solver")
     facets = {facet["name"]: {value["value"]: value["runs"] for value in facet["values"]} for facet in answer["facets"]}
-    assert answer["runs"] == 2
+    assert answer["runs"] == answer["total"] == 2 and "total" not in daemon.get("/facets", where="id > 1")
     assert facets == {"app": {"Solver": 1, "solver": 1}, "machine": {"Théta": 1, "mira": 1}, "status": {"ok": 2},
                       "tag": {"baseline": 1, "x": 1}, "nodes": {16: 1, 32: 1}, "input": {"large": 1, 5: 1}}
 

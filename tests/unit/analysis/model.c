@@ -151,6 +151,31 @@ static void noise_is_not_mistaken_for_a_model(void **state)
     runs_release(&runs);
 }
 
+static void a_small_error_that_the_mean_would_match_is_no_finding(void **state)
+{
+    (void)state;
+    struct runs noise = {0}, sweep = {0};
+    struct error error;
+    uint64_t seed = 9;
+    for (int i = 0; i < 100; i++) {
+        double power = 100 + 10 * test_uniform(&seed), events = 1e9 * test_uniform(&seed);
+        add_run(
+            &noise,
+            "'params': {'i': %d}, 'metrics': {'runtime': 1, 'PAPI_TOT_CYC': 1e9, 'power_cpu': %g, 'c': %.0f}",
+            i, power, events);
+    }
+    add_sweep(&sweep, 20, 5);
+    json_t *of_noise = analyse(&noise, (struct model_options){0}, 0, &error);
+    json_t *of_sweep = analyse(&sweep, (struct model_options){0}, 0, &error);
+    assert_true(real_at(of_noise, "forms.0.cv_error") < 0.05);
+    assert_mentions(at(of_noise, "warnings"), "The mean of power_cpu predicts it about as well");
+    assert_int_equal(json_array_size(at(of_sweep, "warnings")), 0);
+    json_decref(of_noise);
+    json_decref(of_sweep);
+    runs_release(&noise);
+    runs_release(&sweep);
+}
+
 static void too_few_runs_give_no_model(void **state)
 {
     (void)state;
@@ -171,6 +196,7 @@ int suite_model(void)
         cmocka_unit_test(what_ifs_follow_the_planted_laws),
         cmocka_unit_test(predicted_runs_stay_out_of_the_fit),
         cmocka_unit_test(noise_is_not_mistaken_for_a_model),
+        cmocka_unit_test(a_small_error_that_the_mean_would_match_is_no_finding),
         cmocka_unit_test(too_few_runs_give_no_model),
     };
     return cmocka_run_group_tests_name("model", tests, NULL, NULL);

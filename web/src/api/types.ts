@@ -139,6 +139,7 @@ export interface Facet {
 export interface Facets {
   runs: number;
   truncated: boolean;
+  total?: number;
   facets: Facet[];
 }
 

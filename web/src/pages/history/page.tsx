@@ -18,6 +18,8 @@ import { configurationFilter } from "../../lib/where";
 /** Past this many points, dots shrink so that the levels stay visible. */
 const MAX_LARGE_DOTS = 300;
 const LABEL_PIXELS = 52;
+/** Keeps the page quick in a large archive, until the user asks for a number of configurations. */
+const FIRST_POINTS = 15_000;
 
 const LEGEND: LegendEntry[] = [
   { label: "run", colour: ACCENT, symbol: "circle" },
@@ -165,7 +167,11 @@ function HistoryView({ history, params }: { history: History; params: Params }):
 
 export function HistoryPage({ params }: { params: Params }): JSX.Element {
   const answer = useApi<History>(
-    withQuery("history", { ...filterOf(params), ...pick(params, "metric", "region", "threshold", "limit") }),
+    withQuery("history", {
+      ...filterOf(params),
+      ...pick(params, "metric", "region", "threshold", "limit"),
+      ...(params.limit ? {} : { points: FIRST_POINTS }),
+    }),
   );
   return (
     <>

@@ -67,13 +67,13 @@ export function FacetPanel({ facets, params }: { facets: Facets | undefined; par
     <details class="facets" open={wide}>
       <summary>Narrow down</summary>
       <div>
+        {facets?.truncated && <p class="muted">Counted over the newest {formatNumber(facets.runs)} matches.</p>}
         {facets?.facets
           .filter(useful)
           .sort((a, b) => reach(b) - reach(a))
           .map((facet) => (
             <FacetList key={`${facet.kind} ${facet.name}`} facet={facet} params={params} />
           ))}
-        {facets?.truncated && <p class="muted">Counted over the newest {formatNumber(facets.runs)} matches.</p>}
       </div>
     </details>
   );

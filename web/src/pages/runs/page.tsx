@@ -55,9 +55,8 @@ export function RunsPage({ params }: { params: Params }): JSX.Element {
       Show all runs
     </a>
   );
-  const count =
-    facets &&
-    `${facets.truncated ? "More than " : ""}${plural(facets.runs, "run")}${hasFilter(params) ? " found" : ""}`;
+  const bound = facets?.truncated && facets.total === undefined ? "More than " : "";
+  const count = facets && `${bound}${plural(facets.total ?? facets.runs, "run")}${hasFilter(params) ? " found" : ""}`;
   return (
     <>
       <PageHeading title="Runs" about={count ?? "\u00a0"} tools={<Upload />} />
