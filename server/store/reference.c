@@ -55,7 +55,7 @@ static bool find_metric(struct session *session, struct reference *reference)
         reference->is_computed |= db_integer(rows, 2) != 0;
     }
     db_finish(rows);
-    reference->is_runtime = text_equal(name, "runtime");
+    reference->is_runtime = strcmp(name, "runtime") == 0;
     reference->definition = definitions_find(session, name);
     if (reference->definition) {
         reference->is_computed = true;

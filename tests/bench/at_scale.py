@@ -157,6 +157,17 @@ def filter_and_sort(bench: Bench, large: Perfvault, database: Path) -> None:
         bench.row(work, str(timing), "", "", "", None)
 
 
+def search_everything(bench: Bench, large: Perfvault) -> None:
+    """This has no target either: no index holds env entries, so every run is tested."""
+    work, timing = f"the one run of {bench.large:,} with a job id, time", Timing()
+    path = "/api/v1/runs?where=" + quote('env.job_id = "job-7"')
+    with large.connect() as connection:
+        expect([run["id"] for run in connection.json(path)["runs"]], [8], work)
+        for _ in range(5):
+            timing.take(partial(fetch, path, connection))
+    bench.row(work, str(timing), "", "", "", None)
+
+
 def sorts(bench: Bench, large: Perfvault) -> None:
     database = bench.scratch / "bare-large.db"
     bench.bare("ingest", database, 0, bench.large, 1000)

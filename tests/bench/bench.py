@@ -100,6 +100,7 @@ def run_scale(bench: Bench, documents: list[Document], datasette_memory: int | N
         small.fill(documents)
         at_scale.reads(bench, small, large)
         at_scale.sorts(bench, large)
+        at_scale.search_everything(bench, large)
         work, memory = f"memory, serving {bench.large:,} runs", large.memory()
         if datasette_memory:
             bench.at_most(

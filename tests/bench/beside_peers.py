@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from typing import Callable
 
 from measuring import Bench, Connection, Document, Timing, alternate, digits, expect
@@ -26,7 +27,7 @@ def filter_and_sort(documents: list[Document], metric: str) -> Work:
         for document in documents
         if document["app"] == FILTER_APP and document["metrics"]["power_sys"] > FILTER_POWER
     ]
-    matching.sort(key=lambda metrics: -metrics[metric])
+    matching.sort(key=itemgetter(metric), reverse=True)
     return (
         f"filter and sort by {metric}",
         lambda subject, connection: subject.filtered(connection, metric),
