@@ -56,8 +56,6 @@ libserver_a_SOURCES = \
 	server/query/parse.c \
 	server/serve.c \
 	server/serve.h \
-	server/side_by_side.c \
-	server/side_by_side.h \
 	server/store/access.c \
 	server/store/access.h \
 	server/store/aliases.c \
@@ -116,7 +114,9 @@ libserver_a_SOURCES = \
 	server/store/value_rows.c \
 	server/store/value_rows.h \
 	server/store/verify.c \
-	server/store/writes.h
+	server/store/writes.h \
+	server/threads.c \
+	server/threads.h
 if POSTGRESQL
 libserver_a_SOURCES += server/store/db_postgresql.c
 endif

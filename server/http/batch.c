@@ -1,21 +1,22 @@
 #include "server/http/batch.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/run_json.h"
 #include "common/text.h"
 #include "server/http/budget.h"
-#include "server/side_by_side.h"
+#include "server/threads.h"
 
-/* Bodies within these sizes are read in two halves at once. Larger ones could need twice a parser's memory.
+/* A long body is read in two halves at once, if its lines are so short that two parsers need little memory.
  */
-enum { SMALLEST_HALVED_BYTES = 256 << 10, LARGEST_HALVED_BYTES = 5 << 20 };
+enum { SMALLEST_HALVED_BYTES = 256 << 10, LONGEST_HALVED_LINE = 64 << 10 };
 
 /* Whole lines, and what came of reading them. */
 struct stretch {
     const char *text, *end;
-    size_t most_held_bytes;
+    atomic_size_t *held_bytes, *held_runs; /* of both halves */
     struct batch batch;
     size_t line; /* the last that was read, counted within the stretch */
     struct error error;
@@ -27,7 +28,6 @@ static void add_run(struct batch *batch, struct run *run, size_t line)
     batch->lines = memory_grow(batch->lines, batch->count, sizeof *batch->lines);
     batch->uploads[batch->count] = (struct upload){run};
     batch->lines[batch->count++] = line;
-    batch->held_bytes += sizeof *run + run->arena.total_bytes;
 }
 
 static int add_document(struct batch *batch, const char *text, size_t length, size_t line,
@@ -40,42 +40,66 @@ static int add_document(struct batch *batch, const char *text, size_t length, si
     return run_require_names(run, error);
 }
 
+/* Counts the stretch's newest run. */
+static bool passes_limit(struct stretch *stretch)
+{
+    const struct run *run = stretch->batch.uploads[stretch->batch.count - 1].run;
+    size_t bytes = *stretch->held_bytes += sizeof *run + run->arena.total_bytes, runs = ++*stretch->held_runs;
+    if (runs == 1 || bytes <= budget_parser_bytes())
+        return false;
+    error_format(
+        &stretch->error, ERROR_TOO_LARGE,
+        "these runs need more than the limit of %zu MiB of parser memory; send fewer than %zu at a time",
+        budget_parser_bytes() >> 20, runs);
+    return true;
+}
+
+static const char *end_of_line(const char *text, const char *end)
+{
+    const char *newline = memchr(text, '\n', (size_t)(end - text));
+    return newline ? newline : end;
+}
+
 static void *read_lines(void *context)
 {
     struct stretch *stretch = context;
-    struct batch *batch = &stretch->batch;
-    for (const char *text = stretch->text, *end = stretch->end; text < end;) {
-        const char *newline = memchr(text, '\n', (size_t)(end - text)), *line_end = newline ? newline : end;
+    for (const char *text = stretch->text, *line_end; text < stretch->end; text = line_end + 1) {
         struct error error;
+        line_end = end_of_line(text, stretch->end);
         stretch->line++;
-        if (text + strspn(text, " \t\r") < line_end &&
-            add_document(batch, text, (size_t)(line_end - text), stretch->line, &error) < 0) {
+        if (text + strspn(text, " \t\r") >= line_end)
+            continue;
+        if (add_document(&stretch->batch, text, (size_t)(line_end - text), stretch->line, &error) < 0) {
             stretch->error = error;
             break;
         }
-        if (batch->count > 1 && batch->held_bytes > stretch->most_held_bytes) {
-            error_format(&stretch->error, ERROR_TOO_LARGE,
-                         "these runs need more than the limit of %zu MiB of parser memory; send "
-                         "fewer than %zu at a time",
-                         budget_parser_bytes() >> 20, batch->count);
+        if (passes_limit(stretch)) {
             stretch->line = 0;
             break;
         }
-        text = line_end + 1;
     }
     return NULL;
+}
+
+/* Where the second half starts; `end` if the text is better read in one piece. */
+static const char *find_middle(const char *text, const char *end)
+{
+    if (end - text < SMALLEST_HALVED_BYTES)
+        return end;
+    for (const char *line = text, *line_end; line < end; line = line_end + 1)
+        if ((line_end = end_of_line(line, end)) - line > LONGEST_HALVED_LINE)
+            return end;
+    return end_of_line(text + (end - text) / 2, end) + 1;
 }
 
 static int read_ndjson(struct batch *batch, const char *text, const char *end, size_t *line,
                        struct error *error)
 {
-    size_t length = (size_t)(end - text);
-    bool may_halve = length >= SMALLEST_HALVED_BYTES && length <= LARGEST_HALVED_BYTES;
-    const char *middle = may_halve ? memchr(text + length / 2, '\n', length - length / 2) : NULL;
-    struct stretch first = {text, middle ? middle + 1 : end, budget_parser_bytes() / (middle ? 2 : 1)};
-    struct stretch second = {first.end, end, first.most_held_bytes};
-    if (middle)
-        side_by_side(read_lines, &first, &second);
+    atomic_size_t held_bytes = 0, held_runs = 0;
+    struct stretch first = {text, find_middle(text, end), &held_bytes, &held_runs};
+    struct stretch second = {first.end, end, &held_bytes, &held_runs};
+    if (second.text < end)
+        threads_side_by_side(read_lines, &first, &second);
     else
         read_lines(&first);
 

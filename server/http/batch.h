@@ -9,7 +9,6 @@ struct batch {
     struct upload *uploads;
     size_t *lines; /* of each, from 1; 0 unless the body is NDJSON */
     size_t count;
-    size_t held_bytes;
 };
 
 /* After a failure, *line is the first one at fault, or 0. */

@@ -9,6 +9,7 @@
 #include "server/http/clients.h"
 #include "server/http/exchange.h"
 #include "server/http/monitor.h"
+#include "server/threads.h"
 
 enum {
     /* Accepted beyond the limit only to be told so, as libmicrohttpd would just drop them. */
@@ -18,13 +19,6 @@ enum {
     STOP_WAIT_MS = 10000,
     STOP_POLL_MS = 10,
 };
-
-/* Jansson recurses to its nesting limit of 2048, and the sanitizer makes each frame several times larger. */
-#ifdef __SANITIZE_ADDRESS__
-#define STACK_BYTES ((size_t)8 << 20)
-#else
-#define STACK_BYTES ((size_t)768 << 10)
-#endif
 
 struct server {
     struct MHD_Daemon *daemon;
@@ -60,7 +54,7 @@ struct server *server_start(const struct server_options *options, struct error *
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(options->max_connections + SPARE_CONNECTIONS),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)options->client_timeout_seconds,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BUFFER_BYTES,
-        MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES,
+        MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES,
         MHD_OPTION_ARRAY, uses_tls ? tls : &tls[COUNT_OF(tls) - 1],
         MHD_OPTION_END);
     /* clang-format on */

@@ -15,7 +15,7 @@ enum { MAX_DEFINITION_DEPTH = 8 };
 
 /* Fewer runs with a tag are fetched from its index and sorted. With more, testing the newest soon fills a
  * page. */
-enum { COMMON_TAG_RUNS = 5000 };
+enum { COMMON_TAG_RUNS = 5000, COMMON_TAG_RUNS_IF_REPEATED = 100 };
 
 #define DAY_US (86400 * MICROSECONDS_PER_SECOND)
 
@@ -321,13 +321,14 @@ static void add_tagged_runs(struct sql *sql, const struct test *test, size_t cou
     add_any_of(sql, test, test->literals, count);
 }
 
-static bool are_rare_tags(struct session *session, const struct test *test, size_t count)
+static bool are_rare_tags(const struct sql *outer, const struct test *test, size_t count)
 {
-    struct sql sql = {.session = session};
+    int common = outer->is_repeated ? COMMON_TAG_RUNS_IF_REPEATED : COMMON_TAG_RUNS;
+    struct sql sql = {.session = outer->session};
     sql_add(&sql, "SELECT count(*) FROM (");
     add_tagged_runs(&sql, test, count);
-    sql_add(&sql, " LIMIT %d) s", COMMON_TAG_RUNS);
-    return sql_find(&sql) < COMMON_TAG_RUNS;
+    sql_add(&sql, " LIMIT %d) s", common);
+    return sql_find(&sql) < common;
 }
 
 static void add_test(struct sql *sql, const struct test *test)
@@ -336,8 +337,7 @@ static void add_test(struct sql *sql, const struct test *test)
     size_t count = 1;
     for (const struct node *literal = test->literals->next; literal; literal = literal->next)
         count++;
-    if (kind == REFERENCE_TAG && is_equality(test) && !test->negated &&
-        are_rare_tags(sql->session, test, count)) {
+    if (kind == REFERENCE_TAG && is_equality(test) && !test->negated && are_rare_tags(sql, test, count)) {
         sql_add(sql, "r.id IN (");
         add_tagged_runs(sql, test, count);
         sql_add(sql, ")");

@@ -8,12 +8,13 @@
 #include "common/memory.h"
 
 /* The Unix VFS takes less than 128 KiB at a time. */
-enum { MAX_HELD_BYTES = 126 << 10 };
+enum { MAX_HELD_BYTES = 126 << 10, FRAME_HEADER_BYTES = 24 };
 
 /* The default VFS's own file follows it in memory. */
 struct log {
     sqlite3_file file;
     bool gathering;
+    bool last_page_is_next;
     char *held;
     int held_bytes;
     sqlite3_int64 held_offset;
@@ -34,6 +35,18 @@ static int write_held(sqlite3_file *file)
     return length ? real(file)->pMethods->xWrite(real(file), log->held, length, log->held_offset) : SQLITE_OK;
 }
 
+static int stop_gathering(sqlite3_file *file)
+{
+    ((struct log *)file)->gathering = false;
+    return write_held(file);
+}
+
+/* In the header of a commit's last frame, and of no other, the second word is the database's size. */
+static bool announces_last_page(const char *data, int length)
+{
+    return length == FRAME_HEADER_BYTES && memcmp(data + 4, "\0\0\0\0", 4) != 0;
+}
+
 static int write_log(sqlite3_file *file, const void *data, int length, sqlite3_int64 offset)
 {
     struct log *log = (struct log *)file;
@@ -49,13 +62,15 @@ static int write_log(sqlite3_file *file, const void *data, int length, sqlite3_i
         log->held_offset = offset;
     memcpy(log->held + log->held_bytes, data, (size_t)length);
     log->held_bytes += length;
+    if (log->last_page_is_next)
+        return stop_gathering(file);
+    log->last_page_is_next = announces_last_page(data, length);
     return SQLITE_OK;
 }
 
 static int sync_log(sqlite3_file *file, int flags)
 {
-    int status = write_held(file);
-    ((struct log *)file)->gathering = false;
+    int status = stop_gathering(file);
     return status == SQLITE_OK ? real(file)->pMethods->xSync(real(file), flags) : status;
 }
 
@@ -163,6 +178,7 @@ static void set_gathering(sqlite3 *handle, bool gathering)
     if (!file || file->pMethods != &log_methods)
         return; /* a rollback journal */
     ((struct log *)file)->gathering = gathering;
+    ((struct log *)file)->last_page_is_next = false;
     ((struct log *)file)->held_bytes = 0;
 }
 

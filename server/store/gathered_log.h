@@ -7,8 +7,8 @@
 /* Registers the VFS at first use. */
 const char *gathered_log_vfs(void);
 
-/* Goes around a COMMIT with synchronous=FULL. Gathering ends with the sync, which writes all that was held,
- * so nothing is held once a commit is visible. What a failed commit held is dropped: written later, it could
- * land on another writer's pages. */
+/* These go around a COMMIT. Gathering ends with the commit's last page, or a sync before that, so nothing is
+ * held once a commit is visible. What a failed commit held is dropped: written later, it could land on
+ * another writer's pages. */
 void gathered_log_begin(sqlite3 *handle);
 void gathered_log_end(sqlite3 *handle);

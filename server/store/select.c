@@ -70,7 +70,7 @@ int store_visit(struct store *store, const struct selection *selection, run_visi
     struct session *session = store_begin_read(store, error);
     if (!session)
         return -1;
-    struct sql sql = {.session = session};
+    struct sql sql = {.session = session, .is_repeated = selection->configuration != NULL};
     struct load_plan plan = {selection->load};
     size_t count;
     sql_add(&sql, "SELECT r.id FROM runs r WHERE ");
@@ -116,7 +116,7 @@ int store_recent_configurations(struct store *store, const struct filter *filter
             filter->where ? MAX_CONFIGURATIONS_TRIED : limit);
     struct rows *rows = sql_query(&sql);
     for (size_t found = 0, count; found < limit && db_next(rows); found += count) {
-        struct sql newest = {.session = session};
+        struct sql newest = {.session = session, .is_repeated = true};
         sql_add(&newest, "SELECT r.id FROM runs r WHERE ");
         filter_add(&newest, &(struct filter){.where = filter->where});
         add_configuration(&newest, db_integer(rows, 0), db_integer(rows, 1), db_integer(rows, 2));

@@ -11,6 +11,7 @@ struct sql {
     struct value *values;
     size_t value_count;
     int definition_depth;
+    bool is_repeated; /* one of many, each for one configuration, so little may be spent on any */
 };
 
 void sql_add(struct sql *sql, const char *format, ...) PRINTF_LIKE(2, 3);

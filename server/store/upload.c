@@ -5,13 +5,13 @@
 
 #include "common/derive.h"
 #include "common/timestamp.h"
-#include "server/side_by_side.h"
 #include "server/store/aliases.h"
 #include "server/store/definitions.h"
 #include "server/store/load.h"
 #include "server/store/rights.h"
 #include "server/store/sql.h"
 #include "server/store/writes.h"
+#include "server/threads.h"
 
 enum { UIDS_AT_ONCE = 100, FEWEST_HALVED_RUNS = 200 };
 
@@ -160,8 +160,8 @@ static void *digest_and_derive(void *context)
 static void prepare(struct upload *uploads, size_t count)
 {
     if (count >= FEWEST_HALVED_RUNS)
-        side_by_side(digest_and_derive, &(struct uploads){uploads, count / 2},
-                     &(struct uploads){uploads + count / 2, count - count / 2});
+        threads_side_by_side(digest_and_derive, &(struct uploads){uploads, count / 2},
+                             &(struct uploads){uploads + count / 2, count - count / 2});
     else
         digest_and_derive(&(struct uploads){uploads, count});
     struct arena scratch = {0};

@@ -116,12 +116,22 @@ static void a_transaction_larger_than_the_cache_is_whole_or_gone(void **state)
     assert_int_equal(rows_seen_outside(), rows + 3000);
 }
 
+static void a_commit_is_written_even_if_no_sync_follows(void **state)
+{
+    (void)state;
+    int rows = rows_seen_outside();
+    db_script(writer, "PRAGMA synchronous = OFF");
+    assert_int_equal(commit_rows(5, 0), 0);
+    assert_int_equal(rows_seen_outside(), rows + 5);
+}
+
 int test_gathered_log(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_commit_takes_few_writes_and_is_whole),
         cmocka_unit_test(a_failed_write_fails_the_commit_and_harms_no_later_writer),
         cmocka_unit_test(a_transaction_larger_than_the_cache_is_whole_or_gone),
+        cmocka_unit_test(a_commit_is_written_even_if_no_sync_follows),
     };
     return cmocka_run_group_tests_name("gathered log", tests, open_database, remove_database);
 }
