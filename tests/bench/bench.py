@@ -37,7 +37,7 @@ def read_options() -> argparse.Namespace:
         "--peers", help="the bin directory with mlflow and datasette; else they are sought on PATH"
     )
     parser.add_argument(
-        "--scratch", help="where the databases go: a local disk, with 4 GB free for a million runs"
+        "--scratch", help="where the databases go: a local disk, with 5 GB free for a million runs"
     )
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
