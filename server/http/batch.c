@@ -44,7 +44,9 @@ static int add_document(struct batch *batch, const char *text, size_t length, si
 static bool passes_limit(struct stretch *stretch)
 {
     const struct run *run = stretch->batch.uploads[stretch->batch.count - 1].run;
-    size_t bytes = *stretch->held_bytes += sizeof *run + run->arena.total_bytes, runs = ++*stretch->held_runs;
+    size_t added = sizeof *run + run->arena.total_bytes;
+    size_t bytes = atomic_fetch_add(stretch->held_bytes, added) + added;
+    size_t runs = atomic_fetch_add(stretch->held_runs, 1) + 1;
     if (runs == 1 || bytes <= budget_parser_bytes())
         return false;
     error_format(
