@@ -137,6 +137,7 @@ void bytes_put_number(struct buffer *out, struct number number)
 void bytes_skip_number(struct bytes *in)
 {
     const unsigned char *tag = take(in, 1), *at = in->at;
+    in->damaged |= tag && *tag >= TAG_DECIMAL + MAX_DECIMALS;
     if (!tag || *tag == TAG_ABSENT)
         return;
     while (*tag != TAG_REAL && at < in->end && *at & 0x80)

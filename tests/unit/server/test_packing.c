@@ -59,6 +59,10 @@ static void skipping_a_number_ends_where_reading_it_does(void **state)
         assert_true(!whole.damaged && whole.at == end && cut.damaged);
         buffer_release(&packed);
     }
+    static const unsigned char unknown_tag[] = {0x7F, 1};
+    struct bytes unknown = {unknown_tag, unknown_tag + sizeof unknown_tag};
+    bytes_skip_number(&unknown);
+    assert_true(unknown.damaged);
 }
 
 static struct metric_label label_as_runtime(int64_t id, void *context)
