@@ -80,6 +80,11 @@ struct number derive_comparable(const struct run *run, const struct metric *metr
     return rebase(run, value, metric_basis(metric), derive_common_basis(run, metric));
 }
 
+struct number derive_value_on(const struct run *run, const struct metric *metric, enum basis basis)
+{
+    return rebase(run, metric->value, metric_basis(metric), basis);
+}
+
 /* NULL if the value is not a number, or if the name is taken. */
 static struct metric *add_derived(struct run *run, struct metrics *metrics, const char *name, double value)
 {
@@ -108,7 +113,7 @@ static struct metric *add_prefixed(struct run *run, struct metrics *metrics, con
 
 static double value_on_basis(const struct run *run, const struct metric *metric, enum basis basis)
 {
-    return metric ? number_value(rebase(run, metric->value, metric_basis(metric), basis)) : NAN;
+    return metric ? number_value(derive_value_on(run, metric, basis)) : NAN;
 }
 
 /* A quotient of two counters is only as well measured as the worse of them. */

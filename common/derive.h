@@ -21,3 +21,5 @@ struct number derive_ranks(const struct run *run);
 enum basis derive_common_basis(const struct run *run, const struct metric *metric);
 /* Converts the metric's value, or one of its samples, to that basis. */
 struct number derive_comparable(const struct run *run, const struct metric *metric, struct number value);
+/* The metric's value on a given basis; absent if the layout that this takes is not known. */
+struct number derive_value_on(const struct run *run, const struct metric *metric, enum basis basis);

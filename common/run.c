@@ -230,10 +230,15 @@ struct series *run_add_series(struct run *run, const char *name, const char *uni
     return series;
 }
 
-void texts_append(struct texts *texts, struct arena *arena, const char *text)
+void texts_borrow(struct texts *texts, struct arena *arena, const char *text)
 {
     texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
-    texts->items[texts->count++] = arena_text(arena, text);
+    texts->items[texts->count++] = text;
+}
+
+void texts_append(struct texts *texts, struct arena *arena, const char *text)
+{
+    texts_borrow(texts, arena, arena_text(arena, text));
 }
 
 bool texts_contain(const struct texts *texts, const char *text)

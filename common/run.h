@@ -93,6 +93,8 @@ struct texts {
     size_t count;
 };
 
+/* Appends the text itself, which must outlive the list. */
+void texts_borrow(struct texts *texts, struct arena *arena, const char *text);
 /* Both keep a copy in the arena. */
 void texts_append(struct texts *texts, struct arena *arena, const char *text);
 void texts_add_once(struct texts *texts, struct arena *arena, const char *text);

@@ -16,12 +16,6 @@ static bool varies(const struct runs *runs, const struct field *field)
     return false;
 }
 
-static void add_name(struct texts *names, struct arena *arena, const char *name)
-{
-    names->items = arena_grow(arena, names->items, names->count, sizeof name);
-    names->items[names->count++] = name;
-}
-
 static int choose_parameters(const struct study *study, struct texts *names, struct arena *arena,
                              struct error *error)
 {
@@ -30,11 +24,11 @@ static int choose_parameters(const struct study *study, struct texts *names, str
     if (study->by) {
         for (char *name = strtok_r(arena_text(arena, study->by), ",", &rest); name;
              name = strtok_r(NULL, ",", &rest))
-            add_name(names, arena, name);
+            texts_borrow(names, arena, name);
     }
     for (size_t i = 0; !study->by && i < params->count; i++) {
         if (number_present(params->items[i].number) && varies(&study->runs, &params->items[i]))
-            add_name(names, arena, params->items[i].name);
+            texts_borrow(names, arena, params->items[i].name);
     }
     if (names->count == 0)
         return error_set(error, ERROR_UNSUITABLE,

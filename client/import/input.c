@@ -115,7 +115,7 @@ struct texts input_list(struct input *directory, const char *relative_path)
     int count = scandir(path, &entries, NULL, NULL);
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
-            words_add(&names, &directory->arena, arena_text(&directory->arena, entries[i]->d_name));
+            texts_borrow(&names, &directory->arena, arena_text(&directory->arena, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);

@@ -35,7 +35,7 @@ static int add_tag(struct import_options *options, const char *value, struct err
     const char *tag = NULL;
     if (set_name(options, &tag, "tag", value, error) < 0)
         return -1;
-    words_add(&options->tags, &options->arena, tag);
+    texts_borrow(&options->tags, &options->arena, tag);
     return 0;
 }
 

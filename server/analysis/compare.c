@@ -156,10 +156,8 @@ static void warn_of_names(struct comparison *comparison, const struct texts *nam
 
 static void note(struct comparison *comparison, struct texts *names, bool applies, const char *name)
 {
-    if (!applies)
-        return;
-    names->items = arena_grow(&comparison->arena, names->items, names->count, sizeof *names->items);
-    names->items[names->count++] = name;
+    if (applies)
+        texts_borrow(names, &comparison->arena, name);
 }
 
 static void measure_metrics(struct comparison *comparison)

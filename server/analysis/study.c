@@ -34,27 +34,13 @@ static const char *param_key(struct arena *arena, const struct run *run, const c
     return field ? arena_format(arena, "=%s", field_key(field, scratch)) : "";
 }
 
-static bool contains(const struct texts *texts, const char *text)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        if (strcmp(texts->items[i], text) == 0)
-            return true;
-    return false;
-}
-
-static void add_text(struct texts *texts, struct arena *arena, const char *text)
-{
-    texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
-    texts->items[texts->count++] = text;
-}
-
 static void add_param_names(struct texts *names, struct lookup *seen, struct arena *arena,
                             const struct run *run)
 {
     for (size_t i = 0, unused; i < run->params.count; i++)
         if (!lookup_find(seen, run->params.items[i].name, &unused)) {
             lookup_put(seen, arena, run->params.items[i].name, 0);
-            add_text(names, arena, run->params.items[i].name);
+            texts_borrow(names, arena, run->params.items[i].name);
         }
 }
 
@@ -74,13 +60,13 @@ struct texts study_parameters(struct arena *arena, struct run_view runs)
     struct lookup seen = {0};
     for (const char *const *name = setup_processor_params; *name; name++) {
         lookup_put(&seen, arena, *name, 0);
-        add_text(&names, arena, *name);
+        texts_borrow(&names, arena, *name);
     }
     for (size_t i = 0; i < runs.count; i++)
         add_param_names(&names, &seen, arena, runs.items[i]);
     for (size_t i = 0; i < names.count; i++)
         if (varies(runs, names.items[i]))
-            add_text(&varying, arena, names.items[i]);
+            texts_borrow(&varying, arena, names.items[i]);
     return varying;
 }
 
@@ -120,7 +106,7 @@ static void split_by_params(struct study *study, struct member *members, size_t 
         for (size_t k = 0; k < names.count; k++) {
             bool determined;
             size_t distinct = examine(members, count, names.items[k], &determined);
-            if (!determined && distinct < fewest && !contains(&study->options->ignore, names.items[k])) {
+            if (!determined && distinct < fewest && !texts_contain(&study->options->ignore, names.items[k])) {
                 splitting = names.items[k];
                 fewest = distinct;
             }

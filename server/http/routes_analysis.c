@@ -43,8 +43,7 @@ struct texts request_list(const struct request *request, const char *name, struc
             end--;
         if (end == first)
             continue;
-        list.items = arena_grow(arena, list.items, list.count, sizeof *list.items);
-        list.items[list.count++] = arena_slice(arena, first, (size_t)(end - first));
+        texts_borrow(&list, arena, arena_slice(arena, first, (size_t)(end - first)));
     }
     return list;
 }

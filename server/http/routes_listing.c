@@ -19,9 +19,7 @@ static void write_listed_metric(struct json_writer *writer, const struct run *ru
     enum basis basis = derive_common_basis(run, metric);
     writer_key(writer, metric->name);
     writer_open(writer, '{');
-    bool is_as_reported = basis == metric_basis(metric);
-    writer_put_number(writer, "value",
-                      is_as_reported ? metric->value : derive_comparable(run, metric, metric->value));
+    writer_put_number(writer, "value", derive_value_on(run, metric, basis));
     writer_put_text(writer, "unit", metric->unit);
     if (basis != (text_equal(metric->unit, "W") ? BASIS_PER_NODE : BASIS_TOTAL))
         writer_put_text(writer, "basis", basis_name(basis));

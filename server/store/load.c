@@ -15,10 +15,9 @@ enum { BATCH = 50 };
 #define TEN(n) "?" #n "0,?" #n "1,?" #n "2,?" #n "3,?" #n "4,?" #n "5,?" #n "6,?" #n "7,?" #n "8,?" #n "9,"
 #define IN_BATCH " IN (?1,?2,?3,?4,?5,?6,?7,?8,?9," TEN(1) TEN(2) TEN(3) TEN(4) "?50)"
 
-#define SELECT_HEADS                                                                                   \
-    "SELECT r.id, r.uid, a.name, m.name, r.sort_time, r.dated, r.uploaded, r.failed, t.name, r.note, " \
-    "h.data "                                                                                          \
-    "FROM runs r LEFT JOIN apps a ON a.id = r.app_id LEFT JOIN machines m ON m.id = r.machine_id "     \
+#define SELECT_HEADS                                                                                      \
+    "SELECT r.id, r.uid, a.name, m.name, r.sort_time, r.dated, r.uploaded, r.failed, t.name, r.note, "    \
+    "h.data FROM runs r LEFT JOIN apps a ON a.id = r.app_id LEFT JOIN machines m ON m.id = r.machine_id " \
     "LEFT JOIN tokens t ON t.id = r.token_id LEFT JOIN run_heads h ON h.run_id = r.id WHERE r.id"
 #define SELECT_ENV                                                                                          \
     "SELECT e.run_id, (SELECT name FROM names WHERE id = e.name_id), e.kind, e.value FROM run_env e WHERE " \

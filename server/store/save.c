@@ -59,13 +59,14 @@ static void save_values(struct session *session, const struct run *run, int64_t 
         const struct metric *metric = run->metrics.items[i];
         if (is_derived_rate(metric))
             continue;
-        ids[i] = dictionary_add_metric(session, metric, derive_common_basis(run, metric), 0);
+        enum basis basis = derive_common_basis(run, metric);
+        ids[i] = dictionary_add_metric(session, metric, basis, 0);
         if (vocabulary_is_unnamed(metric->name))
             continue;
         const struct metric *rate = metric->rate;
-        tally_add_value(session, ids[i],
-                        (struct new_value){run_id, derive_comparable(run, metric, metric->value),
-                                           rate ? rate->value : NO_NUMBER});
+        tally_add_value(
+            session, ids[i],
+            (struct new_value){run_id, derive_value_on(run, metric, basis), rate ? rate->value : NO_NUMBER});
         if (rate)
             tally_metric(session, dictionary_add_metric(session, rate, BASIS_TOTAL, ids[i]), 1);
     }

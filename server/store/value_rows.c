@@ -2,6 +2,9 @@
 
 #include "server/store/tally.h"
 
+/* How many rows recent_values may hold. Every sort of the whole archive by a metric reads them all. */
+enum { RECENT_VALUES_LIMIT = 8192 };
+
 /* With this many values for each metric, a page of run_values is worth its write. */
 enum { WORTHWHILE_VALUES_A_PAGE = 16 };
 

@@ -7,9 +7,6 @@
 
 #include "server/store/session.h"
 
-/* How many rows recent_values may hold. Every sort of the whole archive by a metric reads them all. */
-enum { RECENT_VALUES_LIMIT = 8192 };
-
 /* Writes the new values of these metrics, and forgets them. */
 void value_rows_write(struct session *session, const int64_t *metric_ids, size_t count);
 /* Takes a run's values out, and out of the tallies. */

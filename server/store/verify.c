@@ -42,8 +42,7 @@ static const struct {
                                     "(SELECT count(per_cycle) FROM all_values WHERE metric_id = m.rate_of)"},
     {"runs have two different runtimes for queries",
      "SELECT count(*) FROM (SELECT runtime, (SELECT value FROM all_values WHERE run_id = r.id AND metric_id "
-     "IN "
-     "(SELECT id FROM metrics WHERE name = 'runtime')) AS value FROM runs r) t "
+     "IN (SELECT id FROM metrics WHERE name = 'runtime')) AS value FROM runs r) t "
      "WHERE runtime <> value OR (runtime IS NULL) <> (value IS NULL)"},
     {"runs have no params",
      "SELECT count(*) FROM runs r WHERE NOT EXISTS (SELECT 1 FROM param_sets WHERE id = r.params_id)"},

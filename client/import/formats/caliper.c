@@ -62,8 +62,8 @@ static struct record split_record(struct input *input, const struct line *line)
                        : word_is(start, "ref")    ? &record.ref
                                                   : NULL;
             else if (list)
-                words_add(list, &input->arena,
-                          list == &record.data ? start : word_trim(&input->arena, start));
+                texts_borrow(list, &input->arena,
+                             list == &record.data ? start : word_trim(&input->arena, start));
             is_key = *from == ',';
             start = to;
             if (!*from)

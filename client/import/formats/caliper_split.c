@@ -70,7 +70,7 @@ static void read_columns(struct split *split, const json_t *columns)
     struct arena *arena = &profile->input->arena;
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const char *name = json_string_value(json_array_get(columns, i));
-        words_add(&split->columns, arena, name ? name : "");
+        texts_borrow(&split->columns, arena, name ? name : "");
         catalog_position(&profile->attributes, arena, name ? name : "");
     }
     split->rank_column = words_find(&split->columns, "mpi.rank|rank");

@@ -103,7 +103,7 @@ static void read_meta(struct run *run, json_t *meta)
     fields_set_boolean(&run->env, &run->arena, "shared_nodes", is_shared(meta));
     for (size_t i = 0; i < json_array_size(resources); i++) {
         if (json_text_at(json_array_get(resources, i), "hostname"))
-            words_add(&hosts, &run->arena, json_text_at(json_array_get(resources, i), "hostname"));
+            texts_borrow(&hosts, &run->arena, json_text_at(json_array_get(resources, i), "hostname"));
     }
     facts_env(run, "hosts", words_join(&run->arena, &hosts, 0, hosts.count, ","));
     for (size_t i = 0; i < json_array_size(tags); i++) {

@@ -193,7 +193,7 @@ static int read_text_line(struct study *study, const struct line *line)
     if ((rest = word_after(line->text, "PARAMETER "))) {
         struct texts names = words_split(arena, rest, ' ');
         for (size_t i = 0; i < names.count; i++)
-            words_add(&study->parameters, arena, names.items[i]);
+            texts_borrow(&study->parameters, arena, names.items[i]);
     } else if ((rest = word_after(line->text, "POINTS"))) {
         return read_points(study, line, rest);
     } else if ((rest = word_after(line->text, "REGION "))) {

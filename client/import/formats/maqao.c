@@ -62,7 +62,7 @@ struct texts maqao_cells(struct input *input, const char *text)
     struct texts cells = {0};
     for (size_t i = 0; i < parts.count; i++) {
         if (*parts.items[i])
-            words_add(&cells, &input->arena, parts.items[i]);
+            texts_borrow(&cells, &input->arena, parts.items[i]);
     }
     return cells;
 }

@@ -219,8 +219,8 @@ static struct texts split_by_labels(struct input *input, const char *text)
             "Application|Machine|Model Name|OS Version|Compilation Options|Dataset|Run Command|MPI Command");
         for (text = value; *text && (is_alone || cells.count > 0 || text[-1] != ' ' || !known_label(text));)
             text++;
-        words_add(&cells, &input->arena, label);
-        words_add(&cells, &input->arena, word_trim_slice(&input->arena, value, (size_t)(text - value)));
+        texts_borrow(&cells, &input->arena, label);
+        texts_borrow(&cells, &input->arena, word_trim_slice(&input->arena, value, (size_t)(text - value)));
     }
     return cells;
 }

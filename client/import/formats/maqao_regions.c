@@ -72,7 +72,7 @@ static int read_headers(struct page *page)
     struct texts names = page->has_labels ? split_row(page, input->lines[above].text) : page->header;
     for (size_t i = page->has_labels ? 0 : page->described; i < names.count; i++) {
         if (*without_glyphs(names.items[i]))
-            words_add(&page->metrics, &input->arena, without_glyphs(names.items[i]));
+            texts_borrow(&page->metrics, &input->arena, without_glyphs(names.items[i]));
     }
     size_t width = page->header.count - page->described;
     if (page->described == 0 || width == 0 || page->metrics.count == 0 || width % page->metrics.count != 0 ||
@@ -187,7 +187,7 @@ static void add_hosts(const struct page *page, struct run *run, const char *labe
         if (last && !is_process)
             configuration = last;
         else if (last && (word_is(configuration, label) || !page->has_labels))
-            words_add(&hosts, &input->arena, last);
+            texts_borrow(&hosts, &input->arena, last);
         last = is_process ? NULL : entry;
     }
     maqao_set_hosts(run, &hosts);

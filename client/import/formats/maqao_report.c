@@ -39,7 +39,7 @@ static struct texts list_executions(struct input *directory)
     struct texts numbers = {0};
     for (size_t i = 0; i < all.count; i++) {
         if (text_starts_with(all.items[i], "run_") && word_is_digits(all.items[i] + strlen("run_")))
-            words_add(&numbers, &directory->arena, all.items[i] + strlen("run_"));
+            texts_borrow(&numbers, &directory->arena, all.items[i] + strlen("run_"));
     }
     return numbers;
 }

@@ -62,8 +62,8 @@ static void read_header(struct table *table, const char *text)
         const char *percent = strstr(rest, "(%)");
         const char *end = seconds && (!percent || seconds < percent) ? seconds : percent;
         if (end)
-            words_add(&table->extra_columns, &table->input->arena,
-                      arena_slice(&table->input->arena, rest, (size_t)(end + 3 - rest)));
+            texts_borrow(&table->extra_columns, &table->input->arena,
+                         arena_slice(&table->input->arena, rest, (size_t)(end + 3 - rest)));
         rest = end ? end + 2 : NULL;
     }
 }
@@ -102,11 +102,11 @@ static struct texts split_figures(struct table *table, const char *text)
         const char *word = words.items[i];
         for (const char *point;
              (point = strchr(word, '.')) && strspn(point + 1, DIGITS) > DECIMALS && strchr(point + 1, '.');) {
-            words_add(&figures, arena, arena_slice(arena, word, (size_t)(point + 1 + DECIMALS - word)));
+            texts_borrow(&figures, arena, arena_slice(arena, word, (size_t)(point + 1 + DECIMALS - word)));
             word = point + 1 + DECIMALS;
         }
         if (!word_is(word, "|"))
-            words_add(&figures, arena, word);
+            texts_borrow(&figures, arena, word);
     }
     return figures;
 }

@@ -153,7 +153,7 @@ static int name_lost_cells(struct page *page, struct record *record)
                                                  : arena_format(&input->arena, UNNAMED_PREFIX "%zu", i);
         if (words_find(&record->names, name) != WORD_NOT_FOUND)
             return input_fail(input, record->line, "--counters names %s twice", name);
-        words_add(&record->names, &input->arena, name);
+        texts_borrow(&record->names, &input->arena, name);
     }
     record->lost_cells = true;
     return 0;

@@ -354,7 +354,7 @@ static int read_directory(struct input *directory)
     struct texts names = {0};
     for (size_t i = 0; i < all.count; i++) {
         if (is_rank_file(all.items[i]))
-            words_add(&names, &directory->arena, all.items[i]);
+            texts_borrow(&names, &directory->arena, all.items[i]);
     }
     bool numbered = names.count == 1 || are_numbered_from_zero(&names);
     if (!numbered)

@@ -78,8 +78,8 @@ static void name_counter_columns(struct input *input, struct sheet *sheet)
         is_rapl = is_rapl || strcasestr(input->lines[i].text, "energy_uj");
     if (!is_rapl || sheet->names.count > 0 || sheet->rows.count == 0 || sheet->rows.items[0].cells.count != 2)
         return;
-    words_add(&sheet->names, &input->arena, "time");
-    words_add(&sheet->names, &input->arena, "energy_uj");
+    texts_borrow(&sheet->names, &input->arena, "time");
+    texts_borrow(&sheet->names, &input->arena, "energy_uj");
 }
 
 static int load_sheet(struct input *input, struct sheet *sheet)
@@ -236,16 +236,16 @@ static const char *scope_of(struct reader *reader, const struct row *row, const 
     const char *device = text_in_role(reader, row, TRACE_DEVICE, &at);
     if (node) {
         catalog_position(&reader->nodes, arena, node);
-        words_add(&parts, arena, node);
+        texts_borrow(&parts, arena, node);
     }
     if (device && numeral_is_plain(device))
         device =
             arena_format(arena, "%s%.0f", trace_is_nvidia(&reader->sheet) ? "gpu" : reader->columns[at].name,
                          number_value(numeral_or_absent(device)));
     if (device)
-        words_add(&parts, arena, device);
+        texts_borrow(&parts, arena, device);
     if (column->scope)
-        words_add(&parts, arena, column->scope);
+        texts_borrow(&parts, arena, column->scope);
     return parts.count == 0   ? NULL
            : parts.count == 1 ? parts.items[0]
                               : words_join(arena, &parts, 0, parts.count, "/");

@@ -70,7 +70,7 @@ static struct texts split_row(const struct report *report, const char *text)
         size_t start = at < length ? at : length;
         struct buffer cell = {0};
         text_add_repaired(&cell, text + start, start + width < length ? width : length - start);
-        words_add(&cells, arena, word_trim(arena, buffer_text(&cell)));
+        texts_borrow(&cells, arena, word_trim(arena, buffer_text(&cell)));
         buffer_release(&cell);
         at += width;
     }

@@ -75,11 +75,11 @@ static struct texts list_profiles(struct input *directory)
                                  ? input_list(directory, names.items[i])
                                  : (struct texts){0};
         if (is_profile_name(names.items[i]))
-            words_add(&paths, &directory->arena, names.items[i]);
+            texts_borrow(&paths, &directory->arena, names.items[i]);
         for (size_t j = 0; j < inner.count; j++) {
             if (is_profile_name(inner.items[j]))
-                words_add(&paths, &directory->arena,
-                          arena_format(&directory->arena, "%s/%s", names.items[i], inner.items[j]));
+                texts_borrow(&paths, &directory->arena,
+                             arena_format(&directory->arena, "%s/%s", names.items[i], inner.items[j]));
         }
     }
     return paths;

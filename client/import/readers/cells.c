@@ -38,10 +38,10 @@ static struct texts split(struct arena *arena, const char *text, char separator,
         const char *end = close ? close + 1 + strspn(close + 1, " ") : NULL;
         *open = *open || (*text == '"' && !close);
         if (end && (*end == separator || !*end)) {
-            words_add(&cells, arena, unquote(arena, text, close));
+            texts_borrow(&cells, arena, unquote(arena, text, close));
         } else {
             end = text + strcspn(text, (char[]){separator, '\0'});
-            words_add(&cells, arena, word_trim_slice(arena, text, (size_t)(end - text)));
+            texts_borrow(&cells, arena, word_trim_slice(arena, text, (size_t)(end - text)));
         }
         text = end;
         if (!*text)

@@ -131,12 +131,6 @@ const char *word_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-void words_add(struct texts *words, struct arena *arena, const char *text)
-{
-    words->items = arena_grow(arena, words->items, words->count, sizeof *words->items);
-    words->items[words->count++] = text;
-}
-
 struct texts words_split_at(struct arena *arena, const char *text, const char *separator)
 {
     struct texts words = {0};
@@ -147,11 +141,11 @@ struct texts words_split_at(struct arena *arena, const char *text, const char *s
             at++;
             continue;
         }
-        words_add(&words, arena, word_trim_slice(arena, start, (size_t)(at - start)));
+        texts_borrow(&words, arena, word_trim_slice(arena, start, (size_t)(at - start)));
         at += separator_length;
         start = at;
     }
-    words_add(&words, arena, word_trim(arena, start));
+    texts_borrow(&words, arena, word_trim(arena, start));
     return words;
 }
 
@@ -164,7 +158,7 @@ struct texts words_split(struct arena *arena, const char *text, char separator)
         size_t length = 0;
         while (text[length] && word_blank_length(text + length) == 0)
             length++;
-        words_add(&words, arena, arena_slice(arena, text, length));
+        texts_borrow(&words, arena, arena_slice(arena, text, length));
         text += length;
     }
     return words;
@@ -234,7 +228,7 @@ size_t catalog_position(struct catalog *catalog, struct arena *arena, const char
     if (lookup_find(&catalog->positions, name, &position))
         return position;
     position = catalog->names.count;
-    words_add(&catalog->names, arena, arena_text(arena, name));
+    texts_borrow(&catalog->names, arena, arena_text(arena, name));
     lookup_put(&catalog->positions, arena, catalog->names.items[position], position);
     return position;
 }

@@ -23,8 +23,6 @@ NEVER_NULL char *word_key(struct arena *arena, const char *text);
 /* What follows the last slash. */
 const char *word_base_name(const char *path);
 
-/* Borrows `text`. */
-void words_add(struct texts *words, struct arena *arena, const char *text);
 /* At each `separator`, keeping empty parts and trimming all; or, for ' ', at each run of blanks. */
 struct texts words_split(struct arena *arena, const char *text, char separator);
 struct texts words_split_at(struct arena *arena, const char *text, const char *separator);

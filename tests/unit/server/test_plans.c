@@ -22,8 +22,7 @@ static struct error error;
 static int note_statement(unsigned event, void *context, void *statement, void *sql)
 {
     (void)event, (void)context, (void)statement;
-    statements.items = arena_grow(&memory, statements.items, statements.count, sizeof *statements.items);
-    statements.items[statements.count++] = arena_text(&memory, sql);
+    texts_append(&statements, &memory, sql);
     return 0;
 }
 

@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
 import type { ComparedMetric, Comparison, Difference, Judged, Split, Unpaired } from "../../api/analysis-types";
+import { GroupCards } from "../../components/group-cards";
 import { Card, Facts } from "../../components/layout";
 import { type Column, Name, Table, ifAny } from "../../components/table";
 import { Quantity, VerdictBadge } from "../../components/values";
 import { groupBy } from "../../lib/collections";
-import { GROUPS, GROUP_TITLES, formatField, formatInterval, formatP, formatRatio, plural } from "../../lib/format";
+import { formatField, formatInterval, formatP, formatRatio, plural } from "../../lib/format";
 
 const DIFFERENCES_SHOWN = 10;
 
@@ -76,16 +77,10 @@ export function MetricTables({ comparison: { metrics, unpaired } }: { comparison
   const groups = groupBy(metrics, ({ group }) => group);
   return (
     <>
-      {GROUPS.map((group) => {
-        const rows = groups.get(group);
-        return (
-          rows && (
-            <Card key={group} title={GROUP_TITLES[group]}>
-              <Table label={GROUP_TITLES[group]} columns={metricColumns(rows)} rows={rows} />
-            </Card>
-          )
-        );
-      })}
+      <GroupCards
+        groups={groups}
+        tableOf={(rows, title) => <Table label={title} columns={metricColumns(rows)} rows={rows} />}
+      />
       {unpaired.length > 0 && (
         <details class="card" open={!metrics.length}>
           <summary>{plural(unpaired.length, "metric")} not compared</summary>

@@ -3,20 +3,13 @@ import { useMemo } from "preact/hooks";
 import { own } from "../../api/json";
 import type { Group, Metric, MetricInfo, Metrics } from "../../api/types";
 import { useApi } from "../../api/use-api";
-import { Card, Tile } from "../../components/layout";
+import { GroupCards } from "../../components/group-cards";
+import { Tile } from "../../components/layout";
 import { useArchiveMetrics } from "../../components/metric-controls";
 import { type Column, Name, Table, ifAny } from "../../components/table";
 import { Quantity } from "../../components/values";
 import { groupBy, unique } from "../../lib/collections";
-import {
-  GROUPS,
-  GROUP_TITLES,
-  formatBasis,
-  formatNumber,
-  formatPercent,
-  formatQuantity,
-  quantityParts,
-} from "../../lib/format";
+import { formatBasis, formatNumber, formatPercent, formatQuantity, quantityParts } from "../../lib/format";
 
 const HEADLINES = [
   "runtime",
@@ -152,18 +145,5 @@ function metricRows(metrics: Metrics, glossary: Glossary): Map<Group, MetricRow[
 
 export function MetricCards({ metrics }: { metrics: Metrics }): JSX.Element {
   const groups = metricRows(metrics, useGlossary());
-  return (
-    <>
-      {GROUPS.map((group) => {
-        const rows = groups.get(group);
-        return (
-          rows && (
-            <Card key={group} title={GROUP_TITLES[group]}>
-              <MetricTable label={GROUP_TITLES[group]} rows={rows} />
-            </Card>
-          )
-        );
-      })}
-    </>
-  );
+  return <GroupCards groups={groups} tableOf={(rows, title) => <MetricTable label={title} rows={rows} />} />;
 }
