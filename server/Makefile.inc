@@ -135,6 +135,7 @@ test_server_SOURCES = $(TEST_SUPPORT) \
 	tests/unit/server/main.c \
 	tests/unit/server/suites.h \
 	tests/unit/server/test_gathered_log.c \
+	tests/unit/server/test_packed_forms.c \
 	tests/unit/server/test_packing.c \
 	tests/unit/server/test_plans.c
 endif

@@ -22,12 +22,12 @@ def clean_environment(home):
     return {**kept, "HOME": str(home), "TZ": "UTC", "LC_ALL": "C.UTF-8"}
 
 
-def run_program(name, arguments, env, status=0, **options):
+def run_program(name, arguments, env, status=0, build=BUILD, **options):
     """Runs one of the programs; a status of None accepts any."""
     if "input" not in options or options["input"] is None:
         options.pop("input", None)
         options.setdefault("stdin", subprocess.DEVNULL)
-    done = subprocess.run([BUILD / name, *map(str, arguments)], env=env, capture_output=True, text=True,
+    done = subprocess.run([build / name, *map(str, arguments)], env=env, capture_output=True, text=True,
                           timeout=TIMEOUT_S, **options)
     assert "Sanitizer" not in done.stderr and "runtime error:" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
@@ -54,8 +54,9 @@ class Answer:
 
 
 class Daemon:
-    def __init__(self, directory, flags=(), db=None, env=None, preexec_fn=None):
+    def __init__(self, directory, flags=(), db=None, env=None, preexec_fn=None, build=BUILD):
         directory.mkdir(exist_ok=True)
+        self.build = build
         self.db = db or directory / "archive.db"
         self.log = directory / "daemon.log"
         self.flags = [str(flag) for flag in flags]
@@ -67,7 +68,7 @@ class Daemon:
         self.process = None
 
     def launch(self):
-        command = [BUILD / "perfvaultd", "--db", self.db, "--listen", f"127.0.0.1:{self.port}", *self.flags]
+        command = [self.build / "perfvaultd", "--db", self.db, "--listen", f"127.0.0.1:{self.port}", *self.flags]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(command, env=self.base_env, stdin=subprocess.DEVNULL, stderr=log,
                                             stdout=subprocess.PIPE, text=True, preexec_fn=self.preexec_fn)
@@ -160,4 +161,4 @@ class Daemon:
         return run_program("perfvault", arguments, {**self.env, **(env or {})}, status, **options)
 
     def maintain(self, *arguments, status=0, db=None):
-        return run_program("perfvaultd", ["--db", db or self.db, *arguments], self.base_env, status)
+        return run_program("perfvaultd", ["--db", db or self.db, *arguments], self.base_env, status, self.build)

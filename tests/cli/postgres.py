@@ -37,8 +37,8 @@ class Postgres:
                                            "unix_socket_directories=''", *settings, ""]))
         self.start()
 
-    def run(self, program, *arguments):
-        done = subprocess.run([self.programs / program, *arguments], cwd=self.directory, user=self.user,
+    def run(self, program, *arguments, input=None):
+        done = subprocess.run([self.programs / program, *arguments], cwd=self.directory, user=self.user, input=input,
                               env={"PATH": os.environ["PATH"]}, capture_output=True, text=True, timeout=120)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

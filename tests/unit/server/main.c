@@ -4,5 +4,5 @@
 
 int main(void)
 {
-    return sodium_init() < 0 || test_gathered_log() + test_packing() + test_plans() != 0;
+    return sodium_init() < 0 || test_gathered_log() + test_packed_forms() + test_packing() + test_plans() != 0;
 }
