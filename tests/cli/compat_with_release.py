@@ -46,7 +46,8 @@ def test_files_that_the_other_client_sent_are_no_failure(start_daemon):
 
 def test_every_question_is_answered_and_shown(mixed):
     mixed.client("upload", ROOT / "examples/mummi", ROOT / "examples/synthetic")
-    nightly = json.loads(mixed.client("changes", "--json"))["changes"][0]
+    changes = json.loads(mixed.client("changes", "--json"))["changes"]
+    nightly = next(change for change in changes if change["verdict"] == "worse")
     scaled = next(run["app"] for run in mixed.export() if "stencil" in run["app"])
     modelled = json.loads((ROOT / "examples/synthetic/kernels.jsonl").read_text().splitlines()[0])["machine"]
     for words in (["compare", 1, 2], ["scaling", "--app", scaled], ["model", "--machine", modelled],
