@@ -10,7 +10,7 @@ EXTRA_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = debian docs examples/nginx.conf tests/package
+EXTRA_DIST = debian docs examples schema/openapi.json schema/run.schema.json scripts/demo tests/package
 dist_doc_DATA = LICENSE README.md
 man_MANS =
 TESTS = $(check_PROGRAMS)
@@ -21,9 +21,9 @@ TEST_SUPPORT = tests/unit/support.c tests/unit/support.h
 include common/Makefile.inc
 include client/import/Makefile.inc
 include client/Makefile.inc
-include server/analysis/Makefile.inc
 include server/Makefile.inc
 include web/Makefile.inc
+include tests/unit/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
 

@@ -1,5 +1,5 @@
 AC_INIT([perfvault], [0.1.0])
-AC_CONFIG_SRCDIR([common/run.h])
+AC_CONFIG_SRCDIR([common/run/run.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-pax -Wall])

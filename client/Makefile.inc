@@ -105,21 +105,6 @@ client/perfvault.1: perfvault$(EXEEXT)
 client/completion/perfvault: perfvault$(EXEEXT)
 	$(AM_V_GEN)$(MKDIR_P) client/completion && ./perfvault completion > $@.part && mv $@.part $@
 
-if CMOCKA
-check_PROGRAMS += tests/unit/test_client
-tests_unit_test_client_LDADD = $(LINK_CLIENT) $(CMOCKA_LIBS)
-tests_unit_test_client_DEPENDENCIES = $(CLIENT_ARCHIVES)
-tests_unit_test_client_SOURCES = $(TEST_SUPPORT) \
-	tests/unit/client/arguments.c \
-	tests/unit/client/endpoint.c \
-	tests/unit/client/export.c \
-	tests/unit/client/main.c \
-	tests/unit/client/output.c \
-	tests/unit/client/record.c \
-	tests/unit/client/suites.h \
-	tests/unit/client/views.c
-endif
-
 EXTRA_DIST += \
 	docs/cli.md \
 	docs/export.md \

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/local_daemon.h"
-#include "common/timestamp.h"
+#include "common/util/local_daemon.h"
+#include "common/util/timestamp.h"
 
 void random_id(char id[RANDOM_ID_BYTES])
 {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 enum { RANDOM_ID_BYTES = 33 };
 

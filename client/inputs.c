@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "client/output/report.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* A million rows, or a thousand files of one kind, must not bury the errors under their warnings. */
 enum { MAX_DISTINCT_WARNINGS = 100, MAX_FILES_A_WARNING = 3 };

@@ -3,7 +3,7 @@
 
 #include "client/cli/arguments.h"
 #include "client/import/import.h"
-#include "common/merge.h"
+#include "common/run/merge.h"
 
 /* Zero-initialise it, then set the first group of members. */
 struct inputs {

@@ -7,7 +7,7 @@
 #include "client/cli/arguments.h"
 #include "client/commands/commands.h"
 #include "client/output/report.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static int report_failure(const struct error *error, const struct command *command)
 {

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "client/files.h"
-#include "common/local_daemon.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/util/local_daemon.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 enum { ABANDONED_AFTER_S = 24 * 3600 };
 

@@ -1,51 +1,43 @@
 noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = \
-	common/buffer.c \
-	common/buffer.h \
-	common/csv_writer.c \
-	common/csv_writer.h \
-	common/derive.c \
-	common/derive.h \
-	common/error.c \
-	common/error.h \
-	common/fields.c \
-	common/fields.h \
-	common/gzip.c \
-	common/gzip.h \
-	common/json_reader.c \
-	common/json_reader.h \
-	common/json_writer.c \
-	common/json_writer.h \
-	common/local_daemon.c \
-	common/local_daemon.h \
-	common/lookup.c \
-	common/lookup.h \
-	common/memory.c \
-	common/memory.h \
-	common/number.c \
-	common/number.h \
-	common/run.c \
-	common/run.h \
-	common/run_finish.c \
-	common/run_json.h \
-	common/run_read.c \
-	common/run_write.c \
-	common/text.c \
-	common/text.h \
-	common/timestamp.c \
-	common/timestamp.h \
-	common/units.c \
-	common/vocabulary.c \
-	common/vocabulary.h
-
-if CMOCKA
-check_PROGRAMS += test_common
-test_common_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
-test_common_SOURCES = $(TEST_SUPPORT) \
-	tests/unit/common/main.c \
-	tests/unit/common/suites.h \
-	tests/unit/common/test_derived.c \
-	tests/unit/common/test_documents.c \
-	tests/unit/common/test_numbers.c \
-	tests/unit/common/test_texts.c
-endif
+	common/run/derive.c \
+	common/run/derive.h \
+	common/run/fields.c \
+	common/run/fields.h \
+	common/run/merge.c \
+	common/run/merge.h \
+	common/run/merge_trace.c \
+	common/run/merge_trace.h \
+	common/run/run.c \
+	common/run/run.h \
+	common/run/run_finish.c \
+	common/run/run_json.h \
+	common/run/run_read.c \
+	common/run/run_write.c \
+	common/run/units.c \
+	common/run/vocabulary.c \
+	common/run/vocabulary.h \
+	common/util/buffer.c \
+	common/util/buffer.h \
+	common/util/csv_writer.c \
+	common/util/csv_writer.h \
+	common/util/error.c \
+	common/util/error.h \
+	common/util/gzip.c \
+	common/util/gzip.h \
+	common/util/json_reader.c \
+	common/util/json_reader.h \
+	common/util/json_writer.c \
+	common/util/json_writer.h \
+	common/util/local_daemon.c \
+	common/util/local_daemon.h \
+	common/util/lookup.c \
+	common/util/lookup.h \
+	common/util/memory.c \
+	common/util/memory.h \
+	common/util/number.c \
+	common/util/number.h \
+	common/util/text.c \
+	common/util/text.h \
+	common/util/timestamp.c \
+	common/util/timestamp.h

@@ -7,8 +7,7 @@ if SERVER
 bin_PROGRAMS += perfvaultd
 noinst_LIBRARIES += libserver.a
 
-# The two libraries call each other: routes call analyses, and theirs call the store.
-LINK_SERVER = libserver.a libanalysis.a libserver.a libweb.a $(LINK_COMMON) $(SERVER_LIBS) $(POSTGRESQL_LIBS)
+LINK_SERVER = libserver.a libweb.a $(LINK_COMMON) $(SERVER_LIBS) $(POSTGRESQL_LIBS)
 perfvaultd_SOURCES = server/main.c
 perfvaultd_LDADD = $(LINK_SERVER)
 
@@ -20,6 +19,52 @@ schema/migrations.c: $(MIGRATIONS) schema/embed
 libserver_a_SOURCES = \
 	server/admin_token.c \
 	server/admin_token.h \
+	server/analysis/answer.c \
+	server/analysis/answer.h \
+	server/analysis/compare/check.c \
+	server/analysis/compare/check.h \
+	server/analysis/compare/compare.c \
+	server/analysis/compare/compare.h \
+	server/analysis/compare/compare_explain.c \
+	server/analysis/compare/compare_regions.c \
+	server/analysis/compare/compare_setup.c \
+	server/analysis/compare/compare_summary.c \
+	server/analysis/compare/comparison.h \
+	server/analysis/compare/contrast.c \
+	server/analysis/compare/contrast.h \
+	server/analysis/history/history.c \
+	server/analysis/history/history.h \
+	server/analysis/model/model.c \
+	server/analysis/model/model.h \
+	server/analysis/model/model_activity.c \
+	server/analysis/model/model_data.c \
+	server/analysis/model/model_data.h \
+	server/analysis/model/model_eamom.c \
+	server/analysis/model/model_fit.c \
+	server/analysis/model/model_fit.h \
+	server/analysis/model/model_scenario.c \
+	server/analysis/model/model_scenario.h \
+	server/analysis/probe.c \
+	server/analysis/probe.h \
+	server/analysis/scaling/law.c \
+	server/analysis/scaling/law.h \
+	server/analysis/scaling/scaling.c \
+	server/analysis/scaling/scaling.h \
+	server/analysis/scaling/scaling_regions.c \
+	server/analysis/scaling/study.c \
+	server/analysis/scaling/study.h \
+	server/analysis/setup.c \
+	server/analysis/setup.h \
+	server/analysis/stats/changepoint.c \
+	server/analysis/stats/changepoint.h \
+	server/analysis/stats/linear.c \
+	server/analysis/stats/linear.h \
+	server/analysis/stats/noise.c \
+	server/analysis/stats/noise.h \
+	server/analysis/stats/stats.c \
+	server/analysis/stats/stats.h \
+	server/analysis/words.c \
+	server/analysis/words.h \
 	server/http/assets.h \
 	server/http/batch.c \
 	server/http/batch.h \
@@ -29,8 +74,6 @@ libserver_a_SOURCES = \
 	server/http/clients.h \
 	server/http/exchange.c \
 	server/http/exchange.h \
-	server/http/listing_csv.c \
-	server/http/listing_csv.h \
 	server/http/monitor.c \
 	server/http/monitor.h \
 	server/http/request.c \
@@ -39,10 +82,14 @@ libserver_a_SOURCES = \
 	server/http/route.h \
 	server/http/router.c \
 	server/http/router.h \
-	server/http/routes_access.c \
-	server/http/routes_catalog.c \
-	server/http/routes_listing.c \
-	server/http/routes_runs.c \
+	server/http/routes/routes_access.c \
+	server/http/routes/routes_analysis.c \
+	server/http/routes/routes_analysis.h \
+	server/http/routes/routes_analysis_compare.c \
+	server/http/routes/routes_analysis_history.c \
+	server/http/routes/routes_catalog.c \
+	server/http/routes/routes_listing.c \
+	server/http/routes/routes_runs.c \
 	server/http/server.c \
 	server/http/server.h \
 	server/listener.c \
@@ -54,71 +101,73 @@ libserver_a_SOURCES = \
 	server/query/lexer.c \
 	server/query/lexer.h \
 	server/query/parse.c \
+	server/render/listing_csv.c \
+	server/render/listing_csv.h \
+	server/render/markdown.c \
+	server/render/markdown.h \
 	server/serve.c \
 	server/serve.h \
-	server/store/access.c \
-	server/store/access.h \
 	server/store/aliases.c \
 	server/store/aliases.h \
-	server/store/backup.c \
-	server/store/bytes.c \
-	server/store/bytes.h \
-	server/store/catalog.c \
-	server/store/catalog.h \
-	server/store/copy.c \
-	server/store/db.c \
-	server/store/db.h \
-	server/store/db_sqlite.c \
-	server/store/definitions.c \
-	server/store/definitions.h \
+	server/store/catalog/access.c \
+	server/store/catalog/access.h \
+	server/store/catalog/catalog.c \
+	server/store/catalog/catalog.h \
+	server/store/catalog/rename.c \
+	server/store/catalog/tables.c \
+	server/store/catalog/tables.h \
+	server/store/codec/bytes.c \
+	server/store/codec/bytes.h \
+	server/store/codec/digest.c \
+	server/store/codec/digest.h \
+	server/store/codec/pack.c \
+	server/store/codec/pack.h \
+	server/store/db/db.c \
+	server/store/db/db.h \
+	server/store/db/db_sqlite.c \
+	server/store/db/migrate.c \
+	server/store/db/migrate.h \
 	server/store/dictionary.c \
 	server/store/dictionary.h \
-	server/store/digest.c \
-	server/store/digest.h \
-	server/store/edit.c \
-	server/store/filter_sql.c \
-	server/store/filter_sql.h \
-	server/store/gathered_log.c \
-	server/store/gathered_log.h \
-	server/store/groups.c \
-	server/store/listing.c \
-	server/store/listing.h \
-	server/store/load.c \
-	server/store/load.h \
-	server/store/maintenance.h \
-	server/store/migrate.c \
-	server/store/migrate.h \
-	server/store/order.c \
-	server/store/order.h \
-	server/store/pack.c \
-	server/store/pack.h \
-	server/store/reference.c \
-	server/store/reference.h \
-	server/store/rename.c \
-	server/store/rights.c \
-	server/store/rights.h \
-	server/store/save.c \
-	server/store/save.h \
-	server/store/select.c \
+	server/store/maintenance/backup.c \
+	server/store/maintenance/copy.c \
+	server/store/maintenance/maintenance.h \
+	server/store/maintenance/verify.c \
+	server/store/read/definitions.c \
+	server/store/read/definitions.h \
+	server/store/read/filter_sql.c \
+	server/store/read/filter_sql.h \
+	server/store/read/groups.c \
+	server/store/read/listing.c \
+	server/store/read/listing.h \
+	server/store/read/load.c \
+	server/store/read/load.h \
+	server/store/read/order.c \
+	server/store/read/order.h \
+	server/store/read/reference.c \
+	server/store/read/reference.h \
+	server/store/read/select.c \
 	server/store/session.c \
 	server/store/session.h \
 	server/store/sql.c \
 	server/store/sql.h \
 	server/store/store.c \
 	server/store/store.h \
-	server/store/tables.c \
-	server/store/tables.h \
 	server/store/tally.c \
 	server/store/tally.h \
-	server/store/upload.c \
 	server/store/value_rows.c \
 	server/store/value_rows.h \
-	server/store/verify.c \
-	server/store/writes.h \
+	server/store/write/edit.c \
+	server/store/write/rights.c \
+	server/store/write/rights.h \
+	server/store/write/save.c \
+	server/store/write/save.h \
+	server/store/write/upload.c \
+	server/store/write/writes.h \
 	server/threads.c \
 	server/threads.h
 if POSTGRESQL
-libserver_a_SOURCES += server/store/db_postgresql.c
+libserver_a_SOURCES += server/store/db/db_postgresql.c
 endif
 
 man_MANS += server/perfvaultd.8
@@ -127,16 +176,4 @@ unit_DATA = perfvaultd.service
 CLEANFILES += perfvaultd.service
 perfvaultd.service: server/perfvaultd.service.in Makefile
 	$(AM_V_GEN)$(SED) 's|@bindir[@]|$(bindir)|' $(srcdir)/server/perfvaultd.service.in > $@
-
-if CMOCKA
-check_PROGRAMS += test_server
-test_server_LDADD = $(LINK_SERVER) $(CMOCKA_LIBS)
-test_server_SOURCES = $(TEST_SUPPORT) \
-	tests/unit/server/main.c \
-	tests/unit/server/suites.h \
-	tests/unit/server/test_gathered_log.c \
-	tests/unit/server/test_packed_forms.c \
-	tests/unit/server/test_packing.c \
-	tests/unit/server/test_plans.c
-endif
 endif

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/local_daemon.h"
-#include "server/store/access.h"
-#include "server/store/db.h"
+#include "common/util/local_daemon.h"
+#include "server/store/catalog/access.h"
+#include "server/store/db/db.h"
 
 enum { MAX_TOKEN_BYTES = 256 };
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 struct admin_token {
     const char *text;

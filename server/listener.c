@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/local_daemon.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "common/util/local_daemon.h"
+#include "common/util/number.h"
+#include "common/util/text.h"
 
 enum { HOST_BYTES = 256, BACKLOG = 1024 };
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 struct listener {
     int socket;

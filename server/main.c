@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/local_daemon.h"
+#include "common/util/local_daemon.h"
 #include "config.h"
 #include "server/http/router.h"
 #include "server/serve.h"
-#include "server/store/maintenance.h"
+#include "server/store/maintenance/maintenance.h"
 
 enum { EXIT_USAGE = 2, MAX_PROBLEMS_SHOWN = 100 };
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/number.h"
-#include "server/store/db.h"
+#include "common/util/number.h"
+#include "server/store/db/db.h"
 
 #define AT(member) offsetof(struct daemon_options, member)
 

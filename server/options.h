@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 
 struct daemon_options {
     const char *database; /* NULL for the default */

@@ -6,13 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/local_daemon.h"
-#include "common/text.h"
+#include "common/util/local_daemon.h"
+#include "common/util/text.h"
 #include "server/admin_token.h"
 #include "server/http/server.h"
 #include "server/listener.h"
-#include "server/store/access.h"
-#include "server/store/db.h"
+#include "server/store/catalog/access.h"
+#include "server/store/db/db.h"
 
 /* The bound on allocator arenas keeps the address space small under ulimit -v. The others let the memory of a
  * batch of runs be reused without asking the kernel each time; it is handed back once the daemon is idle. */

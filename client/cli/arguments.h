@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "client/cli/command.h"
-#include "common/number.h"
+#include "common/util/number.h"
 
 struct given_flag {
     const struct flag *flag;

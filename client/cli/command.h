@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_REGRESSION };
 

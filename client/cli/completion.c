@@ -3,7 +3,7 @@
 
 #include "client/cli/help.h"
 #include "client/import/import.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static const char opening[] =
     "# Bash completion for perfvault, as printed by `perfvault completion`.\n"

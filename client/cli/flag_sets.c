@@ -3,7 +3,7 @@
 
 #include "client/cli/command.h"
 #include "client/import/import.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static const struct flag filter_flags[] = {
     {"app", "NAME", "only runs of this application"},

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "client/output/terminal.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum { COMMAND_COLUMN = 20, FLAG_COLUMN = 26 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/command.h"
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 
 void help_write_overview(struct buffer *out, size_t width);
 void help_write_command(struct buffer *out, const struct command *command, size_t width);

@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "client/cli/help.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 struct entry {
     const char *term;

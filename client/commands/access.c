@@ -9,7 +9,7 @@
 #include "client/commands/asking.h"
 #include "client/commands/commands.h"
 #include "client/output/report.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* Ctrl-C only ends the read, so that the terminal gets its echo back. */
 static void interrupt_read(int signal)

@@ -7,8 +7,8 @@
 
 #include "client/output/data.h"
 #include "client/output/report.h"
-#include "common/json_writer.h"
-#include "common/text.h"
+#include "common/util/json_writer.h"
+#include "common/util/text.h"
 
 int with_connection(int (*work)(struct connection *, const struct arguments *, struct error *),
                     const struct arguments *arguments, struct error *error)

@@ -4,8 +4,8 @@
 #include "client/commands/commands.h"
 #include "client/inputs.h"
 #include "client/output/report.h"
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 
 struct attachment {
     const struct arguments *arguments;

@@ -4,7 +4,7 @@
 #include "client/export/export.h"
 #include "client/output/data.h"
 #include "client/views/views.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static int run_list(const struct arguments *arguments, struct error *error)
 {

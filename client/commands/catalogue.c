@@ -3,7 +3,7 @@
 
 #include "client/commands/asking.h"
 #include "client/commands/commands.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static void view_catalogue(struct page *page, json_t *answer, const struct arguments *arguments)
 {

@@ -6,7 +6,7 @@
 #include "client/output/data.h"
 #include "client/output/report.h"
 #include "client/views/views.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 struct gate {
     const struct arguments *arguments;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 
 #define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 

@@ -5,9 +5,9 @@
 #include "client/export/export.h"
 #include "client/output/data.h"
 #include "client/output/report.h"
-#include "common/json_reader.h"
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/json_reader.h"
+#include "common/util/text.h"
 
 /* A study is held in memory, unlike the other exports. */
 enum { MAX_STUDY_RUNS = 10000 };

@@ -4,7 +4,7 @@
 #include "client/output/data.h"
 #include "client/output/page.h"
 #include "client/output/report.h"
-#include "common/run_json.h"
+#include "common/run/run_json.h"
 
 static int print_run(void *context, struct run *run, const char *where, struct error *error)
 {

@@ -13,7 +13,7 @@
 #include "client/record/record.h"
 #include "client/record/system.h"
 #include "client/spool.h"
-#include "common/run_json.h"
+#include "common/run/run_json.h"
 
 /* RAPL's counters wrap within a quarter of an hour at full power, and sooner on some CPUs. */
 enum {

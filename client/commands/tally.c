@@ -4,8 +4,8 @@
 
 #include "client/output/figures.h"
 #include "client/output/report.h"
-#include "common/json_writer.h"
-#include "common/text.h"
+#include "common/util/json_writer.h"
+#include "common/util/text.h"
 
 enum { MAX_RUNS_NAMED = 50 };
 

@@ -5,9 +5,9 @@
 #include "client/commands/asking.h"
 #include "client/commands/commands.h"
 #include "client/output/report.h"
-#include "common/run_json.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 struct change {
     const char *verb, *done;

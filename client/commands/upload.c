@@ -7,9 +7,9 @@
 #include "client/output/figures.h"
 #include "client/output/report.h"
 #include "client/spool.h"
-#include "common/run_json.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 enum { MAX_PREVIEW_ROWS = 200 };
 

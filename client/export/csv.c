@@ -1,7 +1,7 @@
 #include "client/export/export.h"
 #include "client/output/figures.h"
-#include "common/csv_writer.h"
-#include "common/run_json.h"
+#include "common/run/run_json.h"
+#include "common/util/csv_writer.h"
 
 static void add_value(struct csv_writer *csv, const json_t *value)
 {

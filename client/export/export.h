@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* A tidy table, with a row for each run, region and metric. `run` is a run document. */
 void export_csv_header(struct buffer *out);

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "client/export/export.h"
-#include "common/derive.h"
-#include "common/json_writer.h"
-#include "common/text.h"
+#include "common/run/derive.h"
+#include "common/util/json_writer.h"
+#include "common/util/text.h"
 
 static bool varies(const struct runs *runs, const struct field *field)
 {

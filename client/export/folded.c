@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "client/export/export.h"
-#include "common/derive.h"
-#include "common/text.h"
+#include "common/run/derive.h"
+#include "common/util/text.h"
 
 /* The format has no escapes, so what would split a frame or a line is replaced. */
 static void add_frame(struct buffer *out, const char *name)

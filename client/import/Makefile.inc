@@ -1,33 +1,7 @@
-include common/merge.inc
-
 noinst_LIBRARIES += libimport.a
 libimport_a_SOURCES = \
 	client/import/formats.c \
 	client/import/formats.h \
-	client/import/import.h \
-	client/import/input.c \
-	client/import/input.h \
-	client/import/options.c \
-	client/import/walk.c \
-	client/import/readers/cells.c \
-	client/import/readers/cells.h \
-	client/import/readers/dates.c \
-	client/import/readers/dates.h \
-	client/import/readers/decode.c \
-	client/import/readers/decode.h \
-	client/import/readers/digest.c \
-	client/import/readers/digest.h \
-	client/import/readers/facts.c \
-	client/import/readers/facts.h \
-	client/import/readers/html.c \
-	client/import/readers/html.h \
-	client/import/readers/json.c \
-	client/import/readers/json.h \
-	client/import/readers/numerals.c \
-	client/import/readers/numerals.h \
-	client/import/readers/sheet.c \
-	client/import/readers/words.c \
-	client/import/readers/words.h \
 	client/import/formats/caliper.c \
 	client/import/formats/caliper.h \
 	client/import/formats/caliper_profile.c \
@@ -62,18 +36,31 @@ libimport_a_SOURCES = \
 	client/import/formats/table.c \
 	client/import/formats/table.h \
 	client/import/formats/table_roles.c \
-	client/import/formats/tau.c
-
-if CMOCKA
-check_PROGRAMS += test_import
-test_import_SOURCES = \
-	$(TEST_SUPPORT) \
-	tests/unit/import/main.c \
-	tests/unit/import/suites.h \
-	tests/unit/import/test_merge.c \
-	tests/unit/import/test_readers.c
-test_import_LDADD = libimport.a $(LINK_COMMON) $(CLIENT_LIBS) $(CMOCKA_LIBS)
-endif
+	client/import/formats/tau.c \
+	client/import/import.h \
+	client/import/input.c \
+	client/import/input.h \
+	client/import/options.c \
+	client/import/readers/cells.c \
+	client/import/readers/cells.h \
+	client/import/readers/dates.c \
+	client/import/readers/dates.h \
+	client/import/readers/decode.c \
+	client/import/readers/decode.h \
+	client/import/readers/digest.c \
+	client/import/readers/digest.h \
+	client/import/readers/facts.c \
+	client/import/readers/facts.h \
+	client/import/readers/html.c \
+	client/import/readers/html.h \
+	client/import/readers/json.c \
+	client/import/readers/json.h \
+	client/import/readers/numerals.c \
+	client/import/readers/numerals.h \
+	client/import/readers/sheet.c \
+	client/import/readers/words.c \
+	client/import/readers/words.h \
+	client/import/walk.c
 
 EXTRA_DIST += \
 	tests/fixtures/caliper \

@@ -1,7 +1,7 @@
 /* Turns what measurement tools wrote into runs. This header is all that the commands need. */
 #pragma once
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 enum date_order { DATE_ORDER_UNKNOWN, DATE_ORDER_DMY, DATE_ORDER_MDY, DATE_ORDER_YMD };
 

@@ -9,7 +9,7 @@
 #include "client/import/readers/decode.h"
 #include "client/import/readers/html.h"
 #include "client/import/readers/words.h"
-#include "common/gzip.h"
+#include "common/util/gzip.h"
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 

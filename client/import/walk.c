@@ -10,7 +10,7 @@
 #include "client/import/formats.h"
 #include "client/import/readers/decode.h"
 #include "client/import/readers/json.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum {
     READ_BYTES = 1 << 18,

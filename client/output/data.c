@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/output/report.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static void print_to_terminal(const char *bytes, size_t length)
 {

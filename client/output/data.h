@@ -1,7 +1,7 @@
 /* Output for programs: JSON, CSV and the like, on standard output. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 
 /* Writes the bytes as they are, except to a terminal, which gets whole lines with control characters spelled
  * out. */

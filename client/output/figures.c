@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 
 /* Longer integers are left ungrouped: nobody reads them aloud, but people do search for them. */
 enum { MAX_GROUPED_DIGITS = 15 };

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "client/output/page.h"
-#include "common/number.h"
+#include "common/util/number.h"
 
 /* Integers exactly; reals to three or four significant digits, and never with their whole part rounded. */
 const char *figure_number(struct page *page, struct number number, bool has_unit);

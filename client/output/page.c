@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* Longer lines of prose are hard to read, however wide the terminal. */
 enum { PROSE_WIDTH = 110 };

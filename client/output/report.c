@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "client/output/terminal.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 enum { PROGRESS_DELAY_US = 400000, PROGRESS_INTERVAL_US = 100000 };
 

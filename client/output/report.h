@@ -2,7 +2,7 @@
  * call these. */
 #pragma once
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 void report_note(const char *format, ...) PRINTF_LIKE(1, 2);
 void report_warning(const char *format, ...) PRINTF_LIKE(1, 2);

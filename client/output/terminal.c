@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "common/number.h"
-#include "common/text.h"
+#include "common/util/number.h"
+#include "common/util/text.h"
 
 enum { MIN_WIDTH = 40, DEFAULT_WIDTH = 80, LONGEST_CHARACTER_BYTES = 4 };
 

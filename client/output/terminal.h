@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 
 /* The width of a pipe: nothing is wrapped or cut there, so that grep finds whole lines. */
 #define UNLIMITED_WIDTH (SIZE_MAX / 2)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/record/system.h"
-#include "common/timestamp.h"
+#include "common/util/timestamp.h"
 
 enum { KILLED_STATUS_BASE = 128 };
 

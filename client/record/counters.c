@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "client/record/system.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* Few enough for any CPU to count at once. */
 #define USUAL_EVENTS "cycles,instructions,branches,branch-misses"

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 enum { MAX_EVENTS = 32 };
 

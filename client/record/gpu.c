@@ -8,9 +8,9 @@
 
 #include "client/record/harvest.h"
 #include "client/record/system.h"
-#include "common/merge_trace.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/run/merge_trace.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 enum { STOP_TIMEOUT_MS = 1000, MAX_QUOTED_BYTES = 200, MAX_SERIES_POINTS = 8192 };
 

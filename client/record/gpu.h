@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 struct gpu_monitor {
     pid_t helper; /* 0 if there is none */

@@ -2,7 +2,7 @@
 
 #include "client/import/import.h"
 #include "client/record/system.h"
-#include "common/merge.h"
+#include "common/run/merge.h"
 
 struct harvest {
     struct run *run;

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* The one run in these bytes, whose times are UTC; the caller destroys it. */
 struct run *harvest_bytes(const char *format, const char *name, const char *bytes, size_t length,

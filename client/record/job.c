@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "client/record/system.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

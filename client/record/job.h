@@ -2,7 +2,7 @@
  * variables. */
 #pragma once
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* Zero means not known. Texts live in the arena given to job_read. */
 struct job {

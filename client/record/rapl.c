@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "client/record/system.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* Past MAX_POINTS, every other one is dropped, so that a week's job stays a small document. */
 enum { MAX_ZONES = 64, MAX_POINTS = 8192, SHORTEST_STEP_US = 10000 };

@@ -2,7 +2,7 @@
  * runs there, and wrap within minutes, so they are read throughout a run. */
 #pragma once
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* Finds the counters. Returns NULL, with a warning in the run, if none can be read. */
 struct rapl *rapl_open(struct run *run);

@@ -9,9 +9,9 @@
 #include "client/record/harvest.h"
 #include "client/record/rapl.h"
 #include "client/record/system.h"
-#include "common/run_json.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 static int64_t microseconds(struct timeval time)
 {

@@ -14,8 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 enum { MAX_LINE_BYTES = 4096, GIT_TIMEOUT_MS = 2000, REAP_POLL_NS = 200000, MAX_LINES_SEARCHED = 100 };
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* A path such as "/proc/cpuinfo" under PERFVAULT_SYSROOT, which lets tests supply hardware. */
 NEVER_NULL const char *system_path(struct arena *arena, const char *path);

@@ -9,10 +9,10 @@
 
 #include "client/output/figures.h"
 #include "client/output/report.h"
-#include "common/gzip.h"
-#include "common/json_reader.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/util/gzip.h"
+#include "common/util/json_reader.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 enum {
     MAX_RETRIES = 1000,

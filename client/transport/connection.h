@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "client/transport/endpoint.h"
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* How long a command is willing to wait for the daemon. */
 enum patience {

@@ -9,9 +9,9 @@
 
 #include "client/files.h"
 #include "client/output/figures.h"
-#include "common/json_writer.h"
-#include "common/local_daemon.h"
-#include "common/text.h"
+#include "common/util/json_writer.h"
+#include "common/util/local_daemon.h"
+#include "common/util/text.h"
 
 #define LOGINS_FILE "logins.json"
 

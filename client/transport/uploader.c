@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "client/output/figures.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* Large enough that the daemon's commit is a small part of a batch, and small enough not to hold up others.
  */

@@ -4,7 +4,7 @@
 
 #include "client/output/report.h"
 #include "client/views/views.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum {
     USUAL_DIFFERENCES = 15,

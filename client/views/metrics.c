@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "client/views/views.h"
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 
 enum { MAX_SAMPLES_LISTED = 6 };
 

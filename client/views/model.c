@@ -1,5 +1,5 @@
 #include "client/views/views.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum { USUAL_COUNTERS = 10, USUAL_PREDICTIONS = 30, LONGEST_FORMULA_TERMS = 8 };
 

@@ -2,7 +2,7 @@
 
 #include "client/output/report.h"
 #include "client/views/views.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum { MAX_PATH_SHOWN = 3, USUAL_VALUE_WIDTH = 160 };
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "client/views/views.h"
-#include "common/lookup.h"
-#include "common/text.h"
-#include "common/vocabulary.h"
+#include "common/run/vocabulary.h"
+#include "common/util/lookup.h"
+#include "common/util/text.h"
 
 /* Up to FEW_REGIONS are each shown in full, instead of as a tree. */
 enum {

@@ -3,8 +3,8 @@
 
 #include "client/output/report.h"
 #include "client/views/views.h"
-#include "common/lookup.h"
-#include "common/text.h"
+#include "common/util/lookup.h"
+#include "common/util/text.h"
 
 enum {
     USUAL_LOCATIONS = 16,

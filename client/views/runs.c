@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "client/views/views.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum { MAX_LISTED_COLUMNS = 64, MAX_HEADLINES = 5, MAX_IDS_SHOWN = 5, WIDTH_FOR_TIMES = 110 };
 

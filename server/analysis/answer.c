@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/run_json.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 json_t *answer_real(double value)
 {

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* New references. NaN, infinities and NULL become null; so does an interval with such an end. */
 json_t *answer_real(double value);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/derive.h"
-#include "common/text.h"
+#include "common/run/derive.h"
+#include "common/util/text.h"
 
 struct probe probe_of(const struct run *run, const struct region *region, const struct metric *metric)
 {

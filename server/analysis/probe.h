@@ -1,7 +1,7 @@
 /* One quantity read from many runs, like with like. */
 #pragma once
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* Runs that belong to someone else. */
 struct run_view {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/words.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 #include "server/analysis/answer.h"
 
 enum { NAME_END_BYTES = 40, PARAMS_NAMED = 6 };

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* Returned by value, so that several fit in one printf:  words_percent(x).text */
 struct phrase {

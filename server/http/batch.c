@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 #include "server/http/budget.h"
 #include "server/threads.h"
 

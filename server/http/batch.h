@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/http/route.h"
-#include "server/store/writes.h"
+#include "server/store/write/writes.h"
 
 /* Zero-initialise it, and release it whatever the outcome. */
 struct batch {

@@ -2,7 +2,7 @@
  * Small bodies are not counted, so ordinary requests never wait for a large one. */
 #pragma once
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 /* One request's part. Zero-initialise it. */
 struct budget_share {

@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#include "common/timestamp.h"
+#include "common/util/timestamp.h"
 
 /* After the time-out, a body must have averaged this; a modem manages it. */
 enum { SLOWEST_BYTES_PER_SECOND = 4096 };

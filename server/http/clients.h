@@ -4,7 +4,7 @@
 
 #include <microhttpd.h>
 
-#include "common/error.h"
+#include "common/util/error.h"
 
 enum client_phase {
     CLIENT_WAITING, /* for a request's headers: they must be whole within the time-out */

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/gzip.h"
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/util/gzip.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 #include "server/http/budget.h"
 #include "server/http/clients.h"
 #include "server/http/monitor.h"

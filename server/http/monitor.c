@@ -7,11 +7,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "common/text.h"
-#include "common/timestamp.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 #include "config.h"
 #include "server/http/clients.h"
-#include "server/store/catalog.h"
+#include "server/store/catalog/catalog.h"
 
 /* Routes and statuses come from fixed lists, so this is never reached. */
 enum { MAX_SERIES = 1024 };

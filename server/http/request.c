@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/json_reader.h"
-#include "common/text.h"
+#include "common/util/json_reader.h"
+#include "common/util/text.h"
 #include "server/http/router.h"
 
 const char *request_text(const struct request *request, const char *name)

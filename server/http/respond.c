@@ -5,8 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "common/gzip.h"
-#include "common/text.h"
+#include "common/util/gzip.h"
+#include "common/util/text.h"
 #include "server/http/monitor.h"
 
 /* Smaller answers fit a few packets anyway. */

@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "common/json_writer.h"
-#include "server/store/access.h"
+#include "common/util/json_writer.h"
+#include "server/store/catalog/access.h"
 
 #define API_PREFIX "/api/v1"
 #define FILTER_PARAMETERS "app machine where"

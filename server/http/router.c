@@ -3,7 +3,7 @@
 #include <microhttpd.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 
 static const struct route *const areas[] = {run_routes, listing_routes, analysis_routes, catalog_routes,
                                             access_routes};

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/json_reader.h"
+#include "common/util/json_reader.h"
 #include "server/http/budget.h"
 #include "server/http/clients.h"
 #include "server/http/exchange.h"

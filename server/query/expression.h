@@ -1,8 +1,8 @@
 /* The `where` language: its syntax tree, and the arithmetic that defined metrics share with it. */
 #pragma once
 
-#include "common/buffer.h"
-#include "common/number.h"
+#include "common/util/buffer.h"
+#include "common/util/number.h"
 
 /* Room for any filter that a person writes, and for a script's list of a thousand ids. The depth keeps the
  * SQL within what SQLite's parser takes. */

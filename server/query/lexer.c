@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 
 static const char *const keywords[] = {"and", "or", "not", "in", "has", "true", "false"};
 

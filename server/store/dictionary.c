@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 
 const struct named_table app_table = {"application", "apps", "app_id"};
 const struct named_table machine_table = {"machine", "machines", "machine_id"};

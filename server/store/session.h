@@ -3,8 +3,8 @@
 #pragma once
 
 #include "server/query/expression.h"
-#include "server/store/db.h"
-#include "server/store/digest.h"
+#include "server/store/codec/digest.h"
+#include "server/store/db/db.h"
 #include "server/store/store.h"
 
 struct new_value {

@@ -12,8 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "server/store/maintenance.h"
-#include "server/store/migrate.h"
+#include "server/store/db/migrate.h"
+#include "server/store/maintenance/maintenance.h"
 #include "server/store/session.h"
 
 /* More readers than this only take turns on the cores and the disk, and each has a cache of its own. */

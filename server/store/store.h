@@ -2,7 +2,7 @@
  * This header covers opening it and reading runs; its neighbours cover the rest. */
 #pragma once
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 struct store;
 

@@ -14,10 +14,10 @@ fuzzer_LDFLAGS = -fsanitize=fuzzer
 fuzzer_LDADD = $(LINK_FUZZ)
 
 if CMOCKA
-check_PROGRAMS += test_fuzz
-test_fuzz_SOURCES = tests/fuzz/replay.c $(FUZZ_TARGETS) $(TEST_SUPPORT)
-test_fuzz_CPPFLAGS = $(FUZZ_DEFINES) -DTESTS_DIRECTORY='"$(abs_top_srcdir)/tests"'
-test_fuzz_LDADD = $(LINK_FUZZ) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/test_fuzz
+tests_unit_test_fuzz_SOURCES = tests/fuzz/test_replay.c $(FUZZ_TARGETS) $(TEST_SUPPORT)
+tests_unit_test_fuzz_CPPFLAGS = $(FUZZ_DEFINES) -DTESTS_DIRECTORY='"$(abs_top_srcdir)/tests"'
+tests_unit_test_fuzz_LDADD = $(LINK_FUZZ) $(CMOCKA_LIBS)
 endif
 
 EXTRA_DIST += scripts/fuzz tests/fuzz/corpus

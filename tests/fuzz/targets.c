@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 
 #include "client/import/import.h"
-#include "common/derive.h"
-#include "common/merge.h"
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/derive.h"
+#include "common/run/merge.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 
 #define PATH_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
 enum { MAX_PATH_BYTES = 200, OPEN_DIRECTORIES = 16 };

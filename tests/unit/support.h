@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "common/run.h"
+#include "common/run/run.h"
 
 /* cmocka's own float assertion narrows to single precision. NaN is near nothing. */
 #define assert_near(actual, expected, tolerance) check_near(actual, expected, tolerance, __FILE__, __LINE__)

@@ -9,8 +9,8 @@
 #include "client/import/readers/dates.h"
 #include "client/import/readers/facts.h"
 #include "client/import/readers/numerals.h"
-#include "common/merge_trace.h"
-#include "common/timestamp.h"
+#include "common/run/merge_trace.h"
+#include "common/util/timestamp.h"
 
 enum { MAX_COLUMNS = 1024, MAX_PREAMBLE_BYTES = 1 << 16 };
 static const int64_t DAY_US = 86400 * MICROSECONDS_PER_SECOND;

@@ -2,8 +2,8 @@
 
 #include "client/import/formats/power.h"
 #include "client/import/readers/facts.h"
-#include "common/merge_trace.h"
-#include "common/timestamp.h"
+#include "common/run/merge_trace.h"
+#include "common/util/timestamp.h"
 
 /* Longer than any meter runs; it keeps microseconds within 63 bits. */
 static const double MAX_TRACE_US = 1e17;

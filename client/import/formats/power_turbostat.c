@@ -7,7 +7,7 @@
 #include "client/import/formats/power.h"
 #include "client/import/readers/facts.h"
 #include "client/import/readers/numerals.h"
-#include "common/timestamp.h"
+#include "common/util/timestamp.h"
 
 static const struct {
     const char *watts, *joules, *name;

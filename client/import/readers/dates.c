@@ -11,7 +11,7 @@
 
 #include "client/import/readers/numerals.h"
 #include "client/import/readers/words.h"
-#include "common/timestamp.h"
+#include "common/util/timestamp.h"
 
 enum {
     MAX_DATE_BYTES = 80,

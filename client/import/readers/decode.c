@@ -4,7 +4,7 @@
 #include <iconv.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 
 enum { SNIFF_BYTES = 4096, ESCAPE = 0x1b, CONVERT_BYTES = 1 << 14 };
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

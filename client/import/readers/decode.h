@@ -1,7 +1,7 @@
 /* From a file's bytes to text. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 
 /* Judges by the first bytes. */
 bool decode_is_binary(const char *bytes, size_t length);

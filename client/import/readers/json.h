@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/import/input.h"
-#include "common/run_json.h"
+#include "common/run/run_json.h"
 
 /* The line near the top that opens an object, or an array of them; NULL if there is none. */
 const char *json_start(const struct input *input);

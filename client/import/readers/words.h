@@ -1,8 +1,8 @@
 /* Small steps in reading text. Comparisons ignore letter case; no-break spaces count as blanks. */
 #pragma once
 
-#include "common/run.h"
-#include "common/text.h"
+#include "common/run/run.h"
+#include "common/util/text.h"
 
 /* The length of the blank at `text`, or 0. */
 size_t word_blank_length(const char *text);

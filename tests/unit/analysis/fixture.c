@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/derive.h"
-#include "common/text.h"
+#include "common/run/derive.h"
+#include "common/util/text.h"
 
 double normal(uint64_t *seed)
 {

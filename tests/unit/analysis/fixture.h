@@ -5,18 +5,8 @@
 #include <math.h>
 
 #include "server/analysis/answer.h"
-#include "server/analysis/compare.h"
-#include "tests/unit/support.h"
-
-int suite_statistics(void);
-int suite_compare(void);
-int suite_regions(void);
-int suite_simulations(void);
-int suite_history(void);
-int suite_check(void);
-int suite_scaling(void);
-int suite_model(void);
-int suite_odd_runs(void);
+#include "server/analysis/compare/compare.h"
+#include "tests/unit/analysis/suites.h"
 
 double normal(uint64_t *seed);
 /* Adds a run of app "app" on machine "m", derived and numbered. `format` gives the rest of the document's

@@ -1,8 +1,12 @@
-#include "tests/unit/analysis/fixture.h"
+#include "server/analysis/stats/stats.h"
+#include "tests/unit/analysis/suites.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    int failed = suite_statistics() + suite_compare() + suite_regions() + suite_simulations() +
-                 suite_history() + suite_check() + suite_scaling() + suite_model() + suite_odd_runs();
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    stats_start();
+    int failed = suite_check() + suite_compare() + suite_history() + suite_model() + suite_odd_runs() +
+                 suite_regions() + suite_scaling() + suite_simulations() + suite_statistics();
     return failed != 0;
 }

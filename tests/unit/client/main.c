@@ -1,8 +1,10 @@
 #include "tests/unit/client/suites.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    int failed = arguments_suite() + endpoint_suite() + export_suite() + output_suite() + record_suite() +
-                 views_suite();
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    int failed = suite_arguments() + suite_endpoint() + suite_export() + suite_output() + suite_record() +
+                 suite_views();
     return failed != 0;
 }

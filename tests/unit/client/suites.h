@@ -1,9 +1,11 @@
+/* Each runs the tests of the file test_NAME.c, and returns how many failed. */
 #pragma once
 
-/* Each returns how many of its tests failed. */
-int arguments_suite(void);
-int endpoint_suite(void);
-int export_suite(void);
-int output_suite(void);
-int record_suite(void);
-int views_suite(void);
+#include "tests/unit/support.h"
+
+int suite_arguments(void);
+int suite_endpoint(void);
+int suite_export(void);
+int suite_output(void);
+int suite_record(void);
+int suite_views(void);

@@ -1,6 +1,9 @@
 #include "tests/unit/common/suites.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    return test_numbers() + test_texts() + test_documents() + test_derived() != 0;
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    int failed = suite_derived() + suite_documents() + suite_numbers() + suite_texts();
+    return failed != 0;
 }

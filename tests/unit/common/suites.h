@@ -1,8 +1,9 @@
+/* Each runs the tests of the file test_NAME.c, and returns how many failed. */
 #pragma once
 
 #include "tests/unit/support.h"
 
-int test_numbers(void);
-int test_texts(void);
-int test_documents(void);
-int test_derived(void);
+int suite_derived(void);
+int suite_documents(void);
+int suite_numbers(void);
+int suite_texts(void);

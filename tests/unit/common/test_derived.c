@@ -1,4 +1,4 @@
-#include "common/derive.h"
+#include "common/run/derive.h"
 #include "tests/unit/common/suites.h"
 
 static struct run *derived(const char *document)
@@ -67,7 +67,7 @@ static void imbalance_and_self_time_use_working_means(void **state)
     run_destroy(run);
 }
 
-int test_derived(void)
+int suite_derived(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(energy_and_power_follow_from_each_other),
@@ -75,5 +75,5 @@ int test_derived(void)
         cmocka_unit_test(rates_convert_bases_and_carry_samples),
         cmocka_unit_test(imbalance_and_self_time_use_working_means),
     };
-    return cmocka_run_group_tests_name("derived metrics", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("derived", tests, NULL, NULL);
 }

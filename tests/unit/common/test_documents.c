@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "common/run_json.h"
-#include "common/text.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
 #include "tests/unit/common/suites.h"
 
 static void faults_are_named_by_their_path(void **state)
@@ -104,7 +104,7 @@ static void paths_that_join_alike_stay_apart(void **state)
     run_destroy(run);
 }
 
-int test_documents(void)
+int suite_documents(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_are_named_by_their_path),

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/timestamp.h"
+#include "common/util/timestamp.h"
 #include "tests/unit/common/suites.h"
 
 static void numbers_print_their_shortest_digits(void **state)
@@ -109,7 +109,7 @@ static void times_are_read_strictly_and_printed_in_utc(void **state)
     }
 }
 
-int test_numbers(void)
+int suite_numbers(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_print_their_shortest_digits),

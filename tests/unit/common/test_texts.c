@@ -1,7 +1,7 @@
-#include "common/csv_writer.h"
-#include "common/gzip.h"
-#include "common/json_writer.h"
-#include "common/text.h"
+#include "common/util/csv_writer.h"
+#include "common/util/gzip.h"
+#include "common/util/json_writer.h"
+#include "common/util/text.h"
 #include "tests/unit/common/suites.h"
 
 static void expect(struct buffer *out, const char *text)
@@ -78,7 +78,7 @@ static void one_value_has_one_key(void **state)
     arena_release(&arena);
 }
 
-int test_texts(void)
+int suite_texts(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_stays_text_in_terminals_json_and_csv),

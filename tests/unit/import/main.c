@@ -1,6 +1,9 @@
 #include "tests/unit/import/suites.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    return suite_readers() + suite_merge() != 0;
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    int failed = suite_merge() + suite_readers();
+    return failed != 0;
 }

@@ -1,5 +1,7 @@
+/* Each runs the tests of the file test_NAME.c, and returns how many failed. */
 #pragma once
 
-/* Each runs its tests and returns how many failed. */
-int suite_readers(void);
+#include "tests/unit/support.h"
+
 int suite_merge(void);
+int suite_readers(void);

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "common/merge.h"
+#include "common/run/merge.h"
 #include "tests/unit/import/suites.h"
 #include "tests/unit/support.h"
 

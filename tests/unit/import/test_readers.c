@@ -5,7 +5,7 @@
 #include "client/import/readers/decode.h"
 #include "client/import/readers/numerals.h"
 #include "client/import/readers/words.h"
-#include "common/timestamp.h"
+#include "common/util/timestamp.h"
 #include "tests/unit/import/suites.h"
 #include "tests/unit/support.h"
 

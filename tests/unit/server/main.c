@@ -2,7 +2,12 @@
 
 #include "tests/unit/server/suites.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    return sodium_init() < 0 || test_gathered_log() + test_packed_forms() + test_packing() + test_plans() != 0;
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    if (sodium_init() < 0)
+        return 1;
+    int failed = suite_packed_forms() + suite_packing() + suite_plans();
+    return failed != 0;
 }

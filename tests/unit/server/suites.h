@@ -1,8 +1,8 @@
+/* Each runs the tests of the file test_NAME.c, and returns how many failed. */
 #pragma once
 
 #include "tests/unit/support.h"
 
-int test_gathered_log(void);
-int test_packed_forms(void);
-int test_packing(void);
-int test_plans(void);
+int suite_packed_forms(void);
+int suite_packing(void);
+int suite_plans(void);

@@ -3,10 +3,10 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "common/run_json.h"
-#include "server/store/bytes.h"
-#include "server/store/digest.h"
-#include "server/store/pack.h"
+#include "common/run/run_json.h"
+#include "server/store/codec/bytes.h"
+#include "server/store/codec/digest.h"
+#include "server/store/codec/pack.h"
 #include "tests/unit/server/suites.h"
 
 static struct arena memory;
@@ -175,12 +175,12 @@ static int release_memory(void **state)
     return 0;
 }
 
-int test_packed_forms(void)
+int suite_packed_forms(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_form_of_number_keeps_its_bytes),
                                        cmocka_unit_test(each_form_of_array_keeps_its_bytes),
                                        cmocka_unit_test(a_head_and_each_part_keep_their_bytes),
                                        cmocka_unit_test(a_compressed_part_keeps_its_meaning),
                                        cmocka_unit_test(the_digest_of_a_run_stays_the_same)};
-    return cmocka_run_group_tests_name("packed forms", tests, NULL, release_memory);
+    return cmocka_run_group_tests_name("packed_forms", tests, NULL, release_memory);
 }

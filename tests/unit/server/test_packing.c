@@ -1,8 +1,8 @@
 #include <math.h>
 #include <sodium.h>
 
-#include "server/store/bytes.h"
-#include "server/store/pack.h"
+#include "server/store/codec/bytes.h"
+#include "server/store/codec/pack.h"
 #include "tests/unit/server/suites.h"
 
 static struct number random_number(uint64_t *seed, int style, int bits)
@@ -93,7 +93,7 @@ static void a_stored_head_keeps_its_meaning(void **state)
     run_destroy(run);
 }
 
-int test_packing(void)
+int suite_packing(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(arrays_of_every_kind_come_back_exactly),
                                        cmocka_unit_test(skipping_a_number_ends_where_reading_it_does),

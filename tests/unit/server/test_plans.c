@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/text.h"
-#include "server/store/catalog.h"
-#include "server/store/listing.h"
-#include "server/store/writes.h"
+#include "common/util/text.h"
+#include "server/store/catalog/catalog.h"
+#include "server/store/read/listing.h"
+#include "server/store/write/writes.h"
 #include "tests/unit/server/suites.h"
 
 static struct arena memory;
@@ -220,7 +220,7 @@ static void lists_read_tallies_and_writes_scan_nothing(void **state)
     assert_plans("PRIMARY KEY (metric_id=? AND run_id=?)", true);
 }
 
-int test_plans(void)
+int suite_plans(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_come_in_order_from_an_index),
@@ -231,5 +231,5 @@ int test_plans(void)
         cmocka_unit_test(lists_read_tallies_and_writes_scan_nothing),
         cmocka_unit_test(a_rare_tag_is_found_from_its_index_and_a_common_one_among_the_newest),
     };
-    return cmocka_run_group_tests_name("query plans", tests, open_archive, remove_archive);
+    return cmocka_run_group_tests_name("plans", tests, open_archive, remove_archive);
 }

@@ -1,0 +1,24 @@
+/* Putting one run together from several sources: counters, a power trace, a Slurm record. */
+#pragma once
+
+#include "common/run/run.h"
+
+struct merge_options {
+    bool prefer_new; /* where both have a name, the addition's value takes it */
+    bool whole;      /* use a trace as it is, without cutting it to the run */
+};
+
+struct merge_result {
+    bool attached;        /* false if this uid had been added before, or is the run's own: nothing changed */
+    size_t first_warning; /* into->source.warnings from here on are new */
+};
+
+/* Adds the measurements of `addition`, which need not name an app or a machine, to `into` and finishes it.
+ * Both are finished runs; derived metrics are dropped from `into` and ignored in `addition`. The uid of
+ * `into` stays. An addition without a uid is never taken for a repeat. A trace whose times do not fit the
+ * run is ERROR_UNSUITABLE and changes nothing; after any other error `into` is fit only to be destroyed. */
+int run_merge(struct run *into, const struct run *addition, const struct merge_options *options,
+              struct merge_result *result, struct error *error);
+
+/* Whether the run is a power trace alone, and so a poor choice for `into`. */
+bool run_is_trace(const struct run *run);

@@ -1,0 +1,325 @@
+#include "common/run/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/text.h"
+
+/* Below this, searching the list is quicker than keeping a table. */
+enum { INDEXED_FROM = 12 };
+
+/* In a region's key each part ends with PART_END; ESCAPE precedes that byte, or itself, within a name. */
+enum { PART_END = '\x1f', ESCAPE = '\x1e' };
+
+struct run *run_create(void)
+{
+    return memory_alloc(1, sizeof(struct run));
+}
+
+void run_destroy(struct run *run)
+{
+    if (run)
+        arena_release(&run->arena);
+    free(run);
+}
+
+void runs_add(struct runs *runs, struct run *run)
+{
+    runs->items = memory_grow(runs->items, runs->count, sizeof *runs->items);
+    runs->items[runs->count++] = run;
+}
+
+void runs_release(struct runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        run_destroy(runs->items[i]);
+    free(runs->items);
+    *runs = (struct runs){0};
+}
+
+struct metric *metrics_find(const struct metrics *metrics, const char *name)
+{
+    size_t at;
+    if (metrics->by_name.count)
+        return lookup_find(&metrics->by_name, name, &at) ? metrics->items[at] : NULL;
+    for (at = 0; at < metrics->count; at++)
+        if (text_equal(metrics->items[at]->name, name))
+            return metrics->items[at];
+    return NULL;
+}
+
+void metrics_remove(struct metrics *metrics, const char *name)
+{
+    const struct metric *unwanted = metrics_find(metrics, name);
+    if (!unwanted)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < metrics->count; i++)
+        if (metrics->items[i] != unwanted)
+            metrics->items[kept++] = metrics->items[i];
+    metrics->count = kept;
+    metrics->by_name = (struct lookup){0};
+}
+
+struct metric *run_metric(struct run *run, struct metrics *metrics, const char *name)
+{
+    struct metric *metric = metrics_find(metrics, name);
+    if (metric)
+        return metric;
+    metric = arena_alloc(&run->arena, 1, sizeof *metric);
+    metric->name = arena_text(&run->arena, name);
+    metrics->items = arena_grow(&run->arena, metrics->items, metrics->count, sizeof *metrics->items);
+    metrics->items[metrics->count++] = metric;
+    if (metrics->count >= INDEXED_FROM)
+        for (size_t i = metrics->by_name.count; i < metrics->count; i++)
+            lookup_put(&metrics->by_name, &run->arena, metrics->items[i]->name, i);
+    return metric;
+}
+
+struct metric *run_set_metric(struct run *run, struct metrics *metrics, const char *name, struct number value,
+                              const char *unit)
+{
+    struct metric *metric = run_metric(run, metrics, name);
+    metric->value = value;
+    metric->unit = arena_text(&run->arena, unit);
+    return metric;
+}
+
+struct metric *run_copy_metric(struct run *run, struct metrics *metrics, const char *name,
+                               const struct metric *original)
+{
+    struct metric from = *original, *copy = run_metric(run, metrics, name);
+    from.name = copy->name;
+    *copy = from;
+    copy->unit = arena_text(&run->arena, from.unit);
+    copy->source_name = arena_text(&run->arena, from.source_name);
+    copy->samples = numbers_copy(&from.samples, &run->arena);
+    copy->per_location = numbers_copy(&from.per_location, &run->arena);
+    copy->rate = NULL;
+    copy->across = NULL;
+    copy->summary = NULL;
+    if (from.across)
+        *metric_across(run, copy) = *from.across;
+    if (from.summary) {
+        struct summary *summary = metric_summary(run, copy);
+        *summary = *from.summary;
+        summary->quantiles = NULL;
+        summary->quantile_count = 0;
+        for (size_t i = 0; i < from.summary->quantile_count; i++)
+            metric_set_quantile(run, copy, from.summary->quantiles[i].probability,
+                                from.summary->quantiles[i].value);
+    }
+    return copy;
+}
+
+struct summary *metric_summary(struct run *run, struct metric *metric)
+{
+    if (!metric->summary)
+        metric->summary = arena_alloc(&run->arena, 1, sizeof *metric->summary);
+    return metric->summary;
+}
+
+struct across *metric_across(struct run *run, struct metric *metric)
+{
+    if (!metric->across)
+        metric->across = arena_alloc(&run->arena, 1, sizeof *metric->across);
+    return metric->across;
+}
+
+void metric_set_quantile(struct run *run, struct metric *metric, double probability, struct number value)
+{
+    if (!number_present(value))
+        return;
+    struct summary *summary = metric_summary(run, metric);
+    size_t count = summary->quantile_count, at = count;
+    while (at > 0 && summary->quantiles[at - 1].probability >= probability)
+        at--;
+    if (at == count || summary->quantiles[at].probability != probability) {
+        summary->quantiles = arena_grow(&run->arena, summary->quantiles, count, sizeof *summary->quantiles);
+        memmove(&summary->quantiles[at + 1], &summary->quantiles[at],
+                (count - at) * sizeof *summary->quantiles);
+        summary->quantile_count++;
+    }
+    summary->quantiles[at] = (struct quantile){probability, value};
+}
+
+static void add_path_key(struct buffer *key, const char *const *path, size_t depth)
+{
+    static const char special[] = {PART_END, ESCAPE, '\0'};
+    for (size_t i = 0; i < depth; i++) {
+        for (const char *at = path[i]; *at;) {
+            size_t plain = strcspn(at, special);
+            buffer_append(key, at, plain);
+            at += plain;
+            if (*at) {
+                buffer_add_char(key, ESCAPE);
+                buffer_add_char(key, *at++);
+            }
+        }
+        buffer_add_char(key, PART_END);
+    }
+}
+
+struct region *run_find_region(const struct run *run, const char *key)
+{
+    size_t at;
+    return lookup_find(&run->regions_by_key, key, &at) ? run->regions[at] : NULL;
+}
+
+static struct region *add_region(struct run *run, const char *key, const char *const *path, size_t depth)
+{
+    const struct region *last = run->region_count ? run->regions[run->region_count - 1] : NULL;
+    struct region *region = arena_alloc(&run->arena, 1, sizeof *region);
+    region->key = arena_text(&run->arena, key);
+    region->depth = depth;
+    region->path = arena_alloc(&run->arena, depth, sizeof *region->path);
+    /* Neighbours in a tree share most of their path. */
+    for (size_t i = 0; i < depth; i++)
+        region->path[i] = last && i < last->depth && strcmp(last->path[i], path[i]) == 0
+                              ? last->path[i]
+                              : arena_text(&run->arena, path[i]);
+    run->regions = arena_grow(&run->arena, run->regions, run->region_count, sizeof *run->regions);
+    lookup_put(&run->regions_by_key, &run->arena, region->key, run->region_count);
+    run->regions[run->region_count++] = region;
+    return region;
+}
+
+struct region *run_region(struct run *run, const char *const *path, size_t depth)
+{
+    struct buffer key = {0};
+    add_path_key(&key, path, depth);
+    struct region *region = run_find_region(run, buffer_text(&key));
+    if (!region)
+        region = add_region(run, buffer_text(&key), path, depth);
+    buffer_release(&key);
+    return region;
+}
+
+struct region *run_region_parent(const struct run *run, const struct region *region)
+{
+    struct buffer key = {0};
+    struct region *parent = NULL;
+    for (size_t depth = region->depth; depth > 1 && !parent; depth--) {
+        buffer_truncate(&key, 0);
+        add_path_key(&key, region->path, depth - 1);
+        parent = run_find_region(run, buffer_text(&key));
+    }
+    buffer_release(&key);
+    return parent;
+}
+
+size_t run_add_location(struct run *run, const char *node, struct number rank, struct number thread)
+{
+    const char *last = run->location_count ? run->locations[run->location_count - 1].node : NULL;
+    run->locations = arena_grow(&run->arena, run->locations, run->location_count, sizeof *run->locations);
+    run->locations[run->location_count] =
+        (struct location){.node = text_equal(last, node) ? last : arena_text(&run->arena, node),
+                          .rank = rank,
+                          .thread = thread};
+    return run->location_count++;
+}
+
+struct series *run_add_series(struct run *run, const char *name, const char *unit, const char *scope)
+{
+    struct series *series = arena_alloc(&run->arena, 1, sizeof *series);
+    series->name = arena_text(&run->arena, name);
+    series->unit = arena_text(&run->arena, unit);
+    series->scope = arena_text(&run->arena, scope);
+    run->series = arena_grow(&run->arena, run->series, run->series_count, sizeof *run->series);
+    run->series[run->series_count++] = series;
+    return series;
+}
+
+void texts_borrow(struct texts *texts, struct arena *arena, const char *text)
+{
+    texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
+    texts->items[texts->count++] = text;
+}
+
+void texts_append(struct texts *texts, struct arena *arena, const char *text)
+{
+    texts_borrow(texts, arena, arena_text(arena, text));
+}
+
+bool texts_contain(const struct texts *texts, const char *text)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (text_equal(texts->items[i], text))
+            return true;
+    return false;
+}
+
+void texts_add_once(struct texts *texts, struct arena *arena, const char *text)
+{
+    if (!texts_contain(texts, text))
+        texts_append(texts, arena, text);
+}
+
+void run_add_tag(struct run *run, const char *tag)
+{
+    texts_add_once(&run->tags, &run->arena, tag);
+}
+
+void run_warn(struct run *run, const char *format, ...)
+{
+    struct buffer warning = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&warning, format, arguments);
+    va_end(arguments);
+    if (run->source.warnings.count < RUN_MAX_FIELDS - 1)
+        texts_add_once(&run->source.warnings, &run->arena, buffer_text(&warning));
+    else if (run->source.warnings.count < RUN_MAX_FIELDS)
+        texts_add_once(&run->source.warnings, &run->arena, "There were more warnings than a run can hold.");
+    buffer_release(&warning);
+}
+
+struct fields *run_add_attached(struct run *run)
+{
+    struct source *source = &run->source;
+    source->attached =
+        arena_grow(&run->arena, source->attached, source->attached_count, sizeof *source->attached);
+    return &source->attached[source->attached_count++];
+}
+
+int64_t run_sort_time_us(const struct run *run)
+{
+    return run->has_started ? run->started_us : run->uploaded_us;
+}
+
+static bool is_whole(const struct metric *metric)
+{
+    const struct numbers *parts = &metric->per_location;
+    if (number_present(metric->value) || !parts->count)
+        return metric->value.kind == NUMBER_INTEGER;
+    for (size_t i = 0; i < parts->count; i++)
+        if (numbers_get(parts, i).kind == NUMBER_REAL)
+            return false;
+    return true;
+}
+
+enum quantity metric_quantity(const struct metric *metric)
+{
+    enum quantity quantity = vocabulary_quantity(metric->name, metric->unit);
+    if (quantity != QUANTITY_OTHER || metric->unit || vocabulary_is_ratio(metric->name))
+        return quantity;
+    /* Nothing says what it is: only a count has a basis, and a ratio is rarely whole. */
+    return metric->basis != BASIS_DEFAULT || is_whole(metric) ? QUANTITY_COUNT : QUANTITY_OTHER;
+}
+
+enum basis metric_basis(const struct metric *metric)
+{
+    if (metric->basis != BASIS_DEFAULT)
+        return metric->basis;
+    return text_equal(metric->unit, "W") ? BASIS_PER_NODE : BASIS_TOTAL;
+}
+
+double metric_mean(const struct metric *metric)
+{
+    return number_value(number_present(metric->working_mean) ? metric->working_mean : metric->value);
+}
+
+const char *basis_name(enum basis basis)
+{
+    return basis == BASIS_PER_RANK ? "per_rank" : basis == BASIS_PER_NODE ? "per_node" : "total";
+}

@@ -1,0 +1,33 @@
+/* The run document: the run model as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/run/run.h"
+#include "common/util/json_writer.h"
+
+/* Both return a finished run for the caller to destroy, or NULL with the path of the field at fault.
+ * App and machine may be missing (see run_require_names); id and derived metrics are ignored. */
+struct run *run_parse(const char *text, size_t length, struct error *error);
+struct run *run_from_json(json_t *document, struct error *error);
+
+/* Applies a JSON merge patch to app, machine, started, status, params, env, tags and note, then finishes the
+ * run. After an error the run is fit only to be destroyed. */
+int run_patch(struct run *run, json_t *patch, struct error *error);
+
+/* Appends the document, on one line and without a newline. */
+void run_write(const struct run *run, struct buffer *out);
+
+/* Parts of a document, for answers that embed them. */
+void run_write_fields(struct json_writer *writer, const struct fields *fields);
+void run_write_location(struct json_writer *writer, const struct location *location);
+void run_write_texts(struct json_writer *writer, const struct texts *texts);
+/* Into an open object: what a listing shows of every run (id, app, machine, dates, status, params and tags).
+ */
+void run_write_description(struct json_writer *writer, const struct run *run);
+/* New references. An absent number and a NULL field are JSON null. */
+json_t *number_to_json(struct number number);
+json_t *field_to_json(const struct field *field);
+json_t *fields_to_json(const struct fields *fields);
+/* Absent for anything but a JSON number. */
+struct number number_from_json(const json_t *value);

@@ -1,0 +1,240 @@
+/* From the run model to the run document. */
+#include <string.h>
+
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+
+static void write_members(struct json_writer *writer, const struct fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        writer_key(writer, fields->items[i].name);
+        if (fields->items[i].kind == FIELD_TEXT)
+            writer_text(writer, fields->items[i].text);
+        else
+            writer_raw(writer, fields->items[i].text);
+    }
+}
+
+void run_write_fields(struct json_writer *writer, const struct fields *fields)
+{
+    writer_open(writer, '{');
+    write_members(writer, fields);
+    writer_close(writer, '}');
+}
+
+void run_write_texts(struct json_writer *writer, const struct texts *texts)
+{
+    writer_open(writer, '[');
+    for (size_t i = 0; i < texts->count; i++)
+        writer_text(writer, texts->items[i]);
+    writer_close(writer, ']');
+}
+
+void run_write_location(struct json_writer *writer, const struct location *location)
+{
+    writer_open(writer, '{');
+    writer_put_text(writer, "node", location->node);
+    writer_put_number(writer, "rank", location->rank);
+    writer_put_number(writer, "thread", location->thread);
+    if (location->helper)
+        writer_put_boolean(writer, "helper", true);
+    write_members(writer, &location->extra);
+    writer_close(writer, '}');
+}
+
+static void write_summary(struct json_writer *writer, const struct summary *summary)
+{
+    writer_key(writer, "summary");
+    writer_open(writer, '{');
+    writer_put_number(writer, "n", summary->n);
+    writer_put_number(writer, "min", summary->min);
+    writer_put_number(writer, "median", summary->median);
+    writer_put_number(writer, "mean", summary->mean);
+    writer_put_number(writer, "max", summary->max);
+    writer_put_number(writer, "stddev", summary->stddev);
+    if (summary->quantile_count) {
+        writer_key(writer, "quantiles");
+        writer_open(writer, '{');
+        for (size_t i = 0; i < summary->quantile_count; i++) {
+            char probability[NUMBER_TEXT_BYTES];
+            number_format(number_real(summary->quantiles[i].probability), probability);
+            writer_put_number(writer, probability, summary->quantiles[i].value);
+        }
+        writer_close(writer, '}');
+    }
+    writer_close(writer, '}');
+}
+
+static void write_across(struct json_writer *writer, const struct across *across)
+{
+    writer_key(writer, "across");
+    writer_open(writer, '{');
+    writer_put_number(writer, "n", across->n);
+    writer_put_number(writer, "min", across->min);
+    writer_put_number(writer, "mean", across->mean);
+    writer_put_number(writer, "max", across->max);
+    writer_close(writer, '}');
+}
+
+static void put_numbers(struct json_writer *writer, const char *key, const struct numbers *numbers)
+{
+    writer_key(writer, key);
+    writer_numbers(writer, numbers);
+}
+
+static void write_metric(struct json_writer *writer, const struct metric *metric)
+{
+    writer_key(writer, metric->name);
+    writer_open(writer, '{');
+    writer_put_number(writer, "value", metric->value);
+    writer_put_text(writer, "unit", metric->unit);
+    if (metric->basis != BASIS_DEFAULT || text_equal(metric->unit, "W") || text_equal(metric->unit, "J"))
+        writer_put_text(writer, "basis", basis_name(metric_basis(metric)));
+    writer_put_text(writer, "better", better_name(metric->better));
+    writer_put_text(writer, "source_name", metric->source_name);
+    writer_put_number(writer, "coverage", metric->coverage);
+    if (metric->samples.count)
+        put_numbers(writer, "samples", &metric->samples);
+    if (metric->summary)
+        write_summary(writer, metric->summary);
+    if (metric->across)
+        write_across(writer, metric->across);
+    if (metric->per_location.count)
+        put_numbers(writer, "per_location", &metric->per_location);
+    else if (metric->has_per_location)
+        writer_put_boolean(writer, "has_per_location", true);
+    if (metric->derived)
+        writer_put_boolean(writer, "derived", true);
+    writer_close(writer, '}');
+}
+
+static void write_metrics(struct json_writer *writer, const struct metrics *metrics)
+{
+    writer_key(writer, "metrics");
+    writer_open(writer, '{');
+    for (size_t i = 0; i < metrics->count; i++)
+        write_metric(writer, metrics->items[i]);
+    writer_close(writer, '}');
+}
+
+static void write_location(struct json_writer *writer, const struct run *run, size_t at)
+{
+    run_write_location(writer, &run->locations[at]);
+}
+
+static void write_region(struct json_writer *writer, const struct run *run, size_t at)
+{
+    const struct region *region = run->regions[at];
+    writer_open(writer, '{');
+    writer_key(writer, "path");
+    run_write_texts(writer, &(struct texts){region->path, region->depth});
+    writer_put_text(writer, "source", region->source);
+    write_metrics(writer, &region->metrics);
+    writer_close(writer, '}');
+}
+
+static void write_series(struct json_writer *writer, const struct run *run, size_t at)
+{
+    const struct series *series = run->series[at];
+    writer_open(writer, '{');
+    writer_put_text(writer, "name", series->name);
+    writer_put_text(writer, "unit", series->unit);
+    writer_put_text(writer, "scope", series->scope);
+    put_numbers(writer, "t", &series->t);
+    put_numbers(writer, "v", &series->v);
+    writer_close(writer, '}');
+}
+
+static void write_attached(struct json_writer *writer, const struct run *run, size_t at)
+{
+    run_write_fields(writer, &run->source.attached[at]);
+}
+
+static void put_list(struct json_writer *writer, const char *key, const struct run *run, size_t count,
+                     void (*write_entry)(struct json_writer *, const struct run *, size_t))
+{
+    if (!count)
+        return;
+    writer_key(writer, key);
+    writer_open(writer, '[');
+    for (size_t i = 0; i < count; i++)
+        write_entry(writer, run, i);
+    writer_close(writer, ']');
+}
+
+static void write_source(struct json_writer *writer, const struct run *run)
+{
+    const struct source *source = &run->source;
+    if (!source->fields.count && !source->warnings.count && !source->attached_count)
+        return;
+    writer_key(writer, "source");
+    writer_open(writer, '{');
+    write_members(writer, &source->fields);
+    writer_key(writer, "warnings");
+    run_write_texts(writer, &source->warnings);
+    put_list(writer, "attached", run, source->attached_count, write_attached);
+    writer_close(writer, '}');
+}
+
+void run_write_description(struct json_writer *writer, const struct run *run)
+{
+    if (run->id)
+        writer_put_integer(writer, "id", run->id);
+    writer_put_text(writer, "app", run->app);
+    writer_put_text(writer, "machine", run->machine);
+    if (run->has_started)
+        writer_put_time(writer, "started", run->started_us);
+    if (run->uploaded_us)
+        writer_put_time(writer, "uploaded", run->uploaded_us);
+    if (run->deleted_us)
+        writer_put_time(writer, "deleted", run->deleted_us);
+    writer_put_text(writer, "status", run->failed ? "failed" : "ok");
+    writer_key(writer, "params");
+    run_write_fields(writer, &run->params);
+    writer_key(writer, "tags");
+    run_write_texts(writer, &run->tags);
+}
+
+void run_write(const struct run *run, struct buffer *out)
+{
+    struct json_writer writer = {.out = out};
+    writer_open(&writer, '{');
+    writer_put_text(&writer, "format", RUN_FORMAT);
+    writer_put_text(&writer, "uid", run->uid);
+    run_write_description(&writer, run);
+    writer_put_text(&writer, "uploaded_by", run->uploaded_by);
+    writer_put_text(&writer, "note", run->note);
+    writer_key(&writer, "env");
+    run_write_fields(&writer, &run->env);
+    write_metrics(&writer, &run->metrics);
+    put_list(&writer, "locations", run, run->location_count, write_location);
+    put_list(&writer, "regions", run, run->region_count, write_region);
+    put_list(&writer, "series", run, run->series_count, write_series);
+    write_source(&writer, run);
+    writer_close(&writer, '}');
+}
+
+json_t *number_to_json(struct number number)
+{
+    if (!number_present(number))
+        return json_null();
+    return number.kind == NUMBER_INTEGER ? json_integer(number.integer) : json_real(number.real);
+}
+
+json_t *field_to_json(const struct field *field)
+{
+    if (!field)
+        return json_null();
+    if (field->kind == FIELD_TEXT)
+        return json_string_nocheck(field->text);
+    return field->kind == FIELD_NUMBER ? number_to_json(field->number)
+                                       : json_boolean(strcmp(field->text, "true") == 0);
+}
+
+json_t *fields_to_json(const struct fields *fields)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < fields->count; i++)
+        json_object_set_new_nocheck(object, fields->items[i].name, field_to_json(&fields->items[i]));
+    return object;
+}

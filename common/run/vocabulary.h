@@ -1,0 +1,56 @@
+/* What metric names and units mean. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/util/number.h"
+
+enum better { BETTER_NEITHER, BETTER_LOWER, BETTER_HIGHER };
+
+/* Decides how values combine over locations and convert between bases. */
+enum quantity {
+    QUANTITY_OTHER, /* ratios and the like: the mean over locations */
+    QUANTITY_TIME,  /* the maximum */
+    QUANTITY_PEAK,  /* the maximum (max_rss) */
+    QUANTITY_POWER, /* the mean, in watts per node */
+    QUANTITY_COUNT, /* the sum, like all that follow */
+    QUANTITY_ENERGY,
+    QUANTITY_SIZE,
+    QUANTITY_THROUGHPUT,
+};
+
+struct term {
+    const char *name;
+    enum quantity quantity;
+    const char *unit; /* NULL for none */
+    enum better better;
+    const char *description; /* in plain words */
+};
+
+#define RATE_PREFIX "eamom."
+#define IMBALANCE_PREFIX "imbalance."
+#define UNNAMED_PREFIX "unnamed."
+
+/* NULL for a name outside the vocabulary. */
+const struct term *vocabulary_find(const char *name);
+const struct term *vocabulary_terms(size_t *count);
+/* The PAPI preset for the same event as another tool's ("cycles", "INSTR_RETIRED_ANY") or for a preset in
+ * any letter case ("papi_tot_cyc"); else NULL. */
+const char *vocabulary_event(const char *event);
+/* The heading under which a metric is shown: "time", "energy" (with power), "counters", "rates" or "other".
+ */
+const char *vocabulary_group(const char *name, const char *unit);
+/* What a name and a base unit (or NULL) tell; QUANTITY_OTHER if they tell nothing. */
+enum quantity vocabulary_quantity(const char *name, const char *unit);
+/* Known to be a ratio, such as ipc or a rate, even where its value happens to be whole. */
+bool vocabulary_is_ratio(const char *name);
+/* An unnamed counter, or something derived from one: never matched between runs. */
+bool vocabulary_is_unnamed(const char *name);
+/* "lower" or "higher"; NULL for neither. */
+const char *better_name(enum better better);
+
+/* The unit in which a time, energy, power or size is kept ("s", "J", "W", "B"); NULL for any other unit. */
+const char *unit_base(const char *unit);
+/* A value in `unit`, expressed in unit_base(unit); unchanged if that is NULL. */
+struct number unit_convert(struct number value, const char *unit);

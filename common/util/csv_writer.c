@@ -1,0 +1,49 @@
+#include "common/util/csv_writer.h"
+
+#include <string.h>
+
+static void begin_cell(struct csv_writer *writer)
+{
+    if (writer->after_cell)
+        buffer_add_char(writer->out, ',');
+    writer->after_cell = true;
+}
+
+static bool reads_as_formula(const char *text)
+{
+    char first = text[strspn(text, " ")];
+    return first && strchr("=+-@\t\r\n", first);
+}
+
+void csv_text(struct csv_writer *writer, const char *text)
+{
+    begin_cell(writer);
+    if (!text)
+        return;
+    /* Spreadsheets in some locales split at semicolons and tabs too. */
+    bool quoted = strpbrk(text, ",;\"\t\r\n");
+    if (quoted)
+        buffer_add_char(writer->out, '"');
+    if (reads_as_formula(text))
+        buffer_add_char(writer->out, '\'');
+    for (; *text; text++) {
+        if (*text == '"')
+            buffer_add_char(writer->out, '"');
+        buffer_add_char(writer->out, *text);
+    }
+    if (quoted)
+        buffer_add_char(writer->out, '"');
+}
+
+void csv_number(struct csv_writer *writer, struct number number)
+{
+    char text[NUMBER_TEXT_BYTES];
+    begin_cell(writer);
+    buffer_append(writer->out, text, number_format(number, text));
+}
+
+void csv_end_row(struct csv_writer *writer)
+{
+    buffer_add(writer->out, "\r\n");
+    writer->after_cell = false;
+}

@@ -1,0 +1,44 @@
+#include "common/util/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/util/text.h"
+
+/* Formats such as %.60s can cut a character in two, and a message must stay valid text. */
+static void replace_invalid_bytes(char *message)
+{
+    size_t length = strlen(message);
+    for (size_t at = 0; at < length;) {
+        uint32_t character;
+        size_t size = text_decode(message + at, length - at, &character);
+        if (!size)
+            message[at] = '?';
+        at += size ? size : 1;
+    }
+}
+
+void error_format(struct error *error, enum error_kind kind, const char *format, ...)
+{
+    char message[ERROR_MESSAGE_BYTES]; /* the old message may be one of the arguments */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    replace_invalid_bytes(message);
+    error->kind = kind;
+    error->column = 0;
+    memcpy(error->message, message, strlen(message) + 1);
+}
+
+void error_add_context(struct error *error, const char *format, ...)
+{
+    char context[ERROR_MESSAGE_BYTES / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+    int column = error->column;
+    error_format(error, error->kind, "%s: %s", context, error->message);
+    error->column = column;
+}

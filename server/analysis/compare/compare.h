@@ -1,0 +1,15 @@
+/* The comparison of two sides, as docs/comparing.md describes it. */
+#pragma once
+
+#include "server/analysis/compare/contrast.h"
+
+#define COMPARE_DEFAULT_THRESHOLD 0.01
+
+struct compare_options {
+    double threshold;
+    const char *region_metric; /* NULL for the regions' headline */
+};
+
+/* Each side has at least one run. Sides of one configuration share one history, by the same pointer. */
+json_t *compare_sides(const struct side *a, const struct side *b, const struct compare_options *options,
+                      struct error *error);

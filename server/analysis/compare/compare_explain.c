@@ -1,0 +1,248 @@
+/* Why the sides differ: the splits of runtime and energy, the rates that moved, imbalance and scaling. */
+#include "server/analysis/compare/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/run/derive.h"
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+#include "server/analysis/answer.h"
+#include "server/analysis/words.h"
+
+/* Where noise is unknown, smaller moves of a rate or an imbalance are not worth a sentence. */
+#define NOTABLE_MOVE 0.05
+enum { RATES_LISTED = 5, RATES_NAMED = 3, REGIONS_NAMED = 3, SPLIT_FACTORS = 3 };
+
+struct factor {
+    const char *name;
+    double ratio;
+};
+
+static void add_split(struct comparison *comparison, const struct contrast *whole,
+                      const struct factor *factors, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(factors[i].ratio > 0) || isinf(factors[i].ratio))
+            return;
+    json_t *split = append_object(json_object_get(comparison->answer, "splits"));
+    put_text(split, "metric", whole->probe.name);
+    put_real(split, "ratio", whole->ratio);
+    json_t *list = put_array(split, "factors");
+    struct buffer product = {0};
+    for (size_t i = 0; i < count; i++) {
+        json_t *item = append_object(list);
+        put_text(item, "name", factors[i].name);
+        put_real(item, "ratio", factors[i].ratio);
+        buffer_printf(&product, "%s%s (%s)", i ? " x " : "", words_value(factors[i].ratio, NULL).text,
+                      factors[i].name);
+    }
+    if (whole->verdict != VERDICT_NO_CHANGE)
+        append_sentence(comparison->findings, "The %s ratio of %s is %s.", whole->probe.name,
+                        words_value(whole->ratio, NULL).text, buffer_text(&product));
+    buffer_release(&product);
+}
+
+static double param_ratio(const struct comparison *comparison, const char *name)
+{
+    const struct field *a = fields_find(&comparison->a.runs.items[0]->params, name);
+    const struct field *b = fields_find(&comparison->b.runs.items[0]->params, name);
+    return a && b ? number_value(b->number) / number_value(a->number) : NAN;
+}
+
+static double layout_ratio(const struct comparison *comparison, struct number (*count)(const struct run *))
+{
+    return number_value(count(comparison->b.runs.items[0])) /
+           number_value(count(comparison->a.runs.items[0]));
+}
+
+static void split_runtime(struct comparison *comparison, const struct contrast *runtime)
+{
+    const struct contrast *instructions = comparison_find(comparison, "PAPI_TOT_INS");
+    const struct contrast *cycles = comparison_find(comparison, "PAPI_TOT_CYC");
+    if (!instructions || !cycles || instructions->probe.basis != cycles->probe.basis)
+        return;
+    /* Cycles are summed over workers that run at once, and only one worker's make up the runtime. */
+    const char *name = cycles->probe.basis == BASIS_PER_RANK ? "instructions per rank" : "instructions";
+    double workers = 1, ranks = layout_ratio(comparison, derive_ranks),
+           threads = param_ratio(comparison, "threads");
+    if (cycles->probe.basis == BASIS_TOTAL && ranks > 0) {
+        workers = ranks;
+        name = "instructions per rank";
+    }
+    if (threads > 0 && threads != 1) {
+        workers *= threads;
+        name = "instructions per thread";
+    }
+    struct factor factors[SPLIT_FACTORS] = {
+        {name, instructions->ratio / workers},
+        {"cycles per instruction", cycles->ratio / instructions->ratio},
+        {"seconds per cycle", runtime->ratio / (cycles->ratio / workers)}};
+    add_split(comparison, runtime, factors, SPLIT_FACTORS);
+}
+
+static void split_energy(struct comparison *comparison, const struct contrast *runtime)
+{
+    const struct contrast *energy = comparison_energy(comparison);
+    if (!energy)
+        return;
+    double nodes = energy->probe.basis == BASIS_TOTAL ? layout_ratio(comparison, derive_nodes) : NAN;
+    bool known = nodes > 0;
+    struct factor factors[SPLIT_FACTORS] = {
+        {known ? "power per node" : "power", energy->ratio / runtime->ratio / (known ? nodes : 1)},
+        {"time", runtime->ratio},
+        {"nodes", nodes}};
+    add_split(comparison, energy, factors, known ? SPLIT_FACTORS : SPLIT_FACTORS - 1);
+}
+
+static bool is_notable(const struct contrast *contrast)
+{
+    return contrast_moved(contrast) ||
+           (contrast->noise == NOISE_NONE && fabs(contrast->ratio - 1) >= NOTABLE_MOVE);
+}
+
+static void add_brief(json_t *list, const struct contrast *contrast)
+{
+    json_t *row = append_object(list);
+    put_text(row, "name", contrast->probe.name);
+    put(row, "a", number_to_json(contrast->a.value));
+    put(row, "b", number_to_json(contrast->b.value));
+    put_real(row, "ratio", contrast->ratio);
+    put_text(row, "verdict", verdict_name(contrast->verdict));
+}
+
+static int by_falling_move(const void *left, const void *right)
+{
+    const struct contrast *a = *(const struct contrast *const *)left,
+                          *b = *(const struct contrast *const *)right;
+    double of_a = fabs(log(a->ratio)), of_b = fabs(log(b->ratio));
+    return of_a > of_b ? -1 : of_a < of_b ? 1 : strcmp(a->probe.name, b->probe.name);
+}
+
+static void explain_rates(struct comparison *comparison)
+{
+    const struct contrast **moved =
+        arena_alloc(&comparison->arena, comparison->metric_count + 1, sizeof *moved);
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->metric_count; i++) {
+        const struct contrast *rate = &comparison->metrics[i].contrast;
+        if (text_starts_with(rate->probe.name, RATE_PREFIX) &&
+            strcmp(rate->probe.name, RATE_PREFIX "runtime") != 0 && rate->ratio >= 0 && is_notable(rate))
+            moved[count++] = rate;
+    }
+    qsort(moved, count, sizeof *moved, by_falling_move);
+    json_t *list = put_array(comparison->answer, "rates");
+    for (size_t i = 0; i < count && i < RATES_LISTED; i++)
+        add_brief(list, moved[i]);
+    struct buffer names = {0};
+    size_t named = count < RATES_NAMED ? count : RATES_NAMED;
+    for (size_t i = 0; i < named; i++) {
+        words_add_separator(&names, i, named);
+        buffer_printf(&names, "%s (%s)", words_name(moved[i]->probe.name + strlen(RATE_PREFIX)).text,
+                      words_change(moved[i]->ratio).text);
+    }
+    if (named)
+        append_sentence(comparison->findings, "Per cycle, %s moved most.", buffer_text(&names));
+    buffer_release(&names);
+}
+
+static void explain_imbalance(struct comparison *comparison)
+{
+    json_t *list = put_array(comparison->answer, "imbalance");
+    const struct contrast *most = NULL;
+    for (size_t i = 0; i < comparison->metric_count; i++) {
+        const struct contrast *imbalance = &comparison->metrics[i].contrast;
+        if (!text_starts_with(imbalance->probe.name, IMBALANCE_PREFIX))
+            continue;
+        add_brief(list, imbalance);
+        if (is_notable(imbalance) && (!most || fabs(imbalance->difference) > fabs(most->difference)))
+            most = imbalance;
+    }
+    if (most)
+        append_sentence(comparison->findings,
+                        "Imbalance in %s (the largest location over the mean) %s from %.2f to %.2f.",
+                        words_name(most->probe.name + strlen(IMBALANCE_PREFIX)).text,
+                        most->difference > 0 ? "rose" : "fell", number_value(most->a.value),
+                        number_value(most->b.value));
+    const json_t *top = json_array_get(json_object_get(comparison->answer, "regions"), 0);
+    double from = get_real(top, "imbalance_a"), to = get_real(top, "imbalance_b");
+    if (fabs(to / from - 1) >= NOTABLE_MOVE)
+        append_sentence(comparison->findings, "In %s, imbalance %s from %.2f to %.2f.",
+                        words_region(region_row_region(&comparison->regions[0])).text,
+                        to > from ? "rose" : "fell", from, to);
+}
+
+static void name_regions(struct comparison *comparison, const char *status, const char *heading)
+{
+    const json_t *rows = json_object_get(comparison->answer, "regions");
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->region_count; i++) {
+        const struct region_row *row = &comparison->regions[i];
+        if (text_equal(get_text(json_array_get(rows, i), "status"), status) && count++ < REGIONS_NAMED)
+            buffer_printf(
+                &names, "%s%s (%s)", count > 1 ? ", " : "", words_region(region_row_region(row)).text,
+                words_value(row->in_b ? row->mean_b : row->mean_a, comparison->region_probe.unit).text);
+    }
+    if (count > REGIONS_NAMED)
+        buffer_printf(&names, " and %zu more", count - REGIONS_NAMED);
+    if (count)
+        append_sentence(comparison->findings, "%s: %s.", heading, buffer_text(&names));
+    buffer_release(&names);
+}
+
+/* Names the region that takes longest, on the larger side, beyond what perfect scaling would give. */
+static void name_limiting_region(struct comparison *comparison, double factor)
+{
+    const struct region_row *worst = NULL;
+    double most = 0;
+    for (size_t i = 0; i < comparison->region_count; i++) {
+        const struct region_row *row = &comparison->regions[i];
+        double lost = factor > 1 ? row->self_b - row->self_a / factor : row->self_a - row->self_b * factor;
+        if (lost > most) {
+            most = lost;
+            worst = row;
+        }
+    }
+    if (!worst)
+        return;
+    double efficiency = worst->self_a / worst->self_b / factor;
+    append_sentence(comparison->findings,
+                    "%s loses most to scaling: %s more than if it scaled perfectly, at %s efficiency.",
+                    words_region(region_row_region(worst)).text,
+                    words_value(most, comparison->region_probe.unit).text,
+                    words_percent(factor > 1 ? efficiency : 1 / efficiency).text);
+}
+
+static void explain_scaling(struct comparison *comparison)
+{
+    const struct contrast *time = comparison->headline;
+    put(comparison->answer, "scaling", NULL);
+    if (!comparison->scaled_by || !time || !text_equal(time->probe.unit, "s") || !(time->ratio > 0))
+        return;
+    double factor = comparison->scaled_b / comparison->scaled_a, speedup = 1 / time->ratio;
+    json_t *scaling = put_object(comparison->answer, "scaling");
+    put_text(scaling, "by", comparison->scaled_by);
+    put_real(scaling, "a", comparison->scaled_a);
+    put_real(scaling, "b", comparison->scaled_b);
+    put_real(scaling, "speedup", speedup);
+    put_real(scaling, "efficiency", factor > 1 ? speedup / factor : factor / speedup);
+    name_limiting_region(comparison, factor);
+}
+
+void compare_explain(struct comparison *comparison)
+{
+    const struct contrast *runtime = comparison_find(comparison, "runtime");
+    put_array(comparison->answer, "splits");
+    explain_scaling(comparison);
+    if (runtime) {
+        split_runtime(comparison, runtime);
+        split_energy(comparison, runtime);
+    }
+    explain_rates(comparison);
+    explain_imbalance(comparison);
+    name_regions(comparison, "appeared", "Only in B");
+    name_regions(comparison, "vanished", "Only in A");
+    name_regions(comparison, "moved", "Matched although line numbers moved");
+}

@@ -1,0 +1,317 @@
+/* The summary: what happened to the headline, where, what else moved, and how far to trust it. */
+#include "server/analysis/compare/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "server/analysis/answer.h"
+#include "server/analysis/words.h"
+
+/* Regions are named until they explain this much, and none that explains less than the second. */
+#define ENOUGH_SHARE 0.6
+#define LEAST_SHARE 0.1
+enum { MOST_NAMED = 4 };
+
+static void begin_sentence(struct buffer *out)
+{
+    if (out->length)
+        buffer_add_char(out, ' ');
+}
+
+static bool is_duration(const struct contrast *contrast)
+{
+    return text_equal(contrast->probe.unit, "s") && contrast->probe.better != BETTER_HIGHER &&
+           contrast->ratio > 0;
+}
+
+static struct phrase value_of(const struct contrast *contrast, const struct observed *side)
+{
+    return words_value(number_value(side->value), contrast->probe.unit);
+}
+
+static void add_interval(struct buffer *out, const struct contrast *contrast)
+{
+    const double *ci = contrast->ci, *ends = contrast->difference_ci;
+    if (!isfinite(ends[1] - ends[0]))
+        buffer_add(out, "the interval has no bound");
+    else if (!(contrast->ratio > 0) || !(ci[0] > 0))
+        buffer_printf(out, "95%% interval of the difference %s to %s",
+                      words_value(ends[0], contrast->probe.unit).text,
+                      words_value(ends[1], contrast->probe.unit).text);
+    else if (contrast->ratio <= 0.5 && is_duration(contrast))
+        buffer_printf(out, "95%% interval %s to %s", words_times(1 / ci[1]).text,
+                      words_times(1 / ci[0]).text);
+    else if (ci[0] <= 0.5 || ci[1] >= 2)
+        buffer_printf(out, "95%% interval %s to %s", words_times(ci[0]).text, words_times(ci[1]).text);
+    else
+        buffer_printf(out, "95%% interval %s to %s", words_change(ci[0]).text, words_change(ci[1]).text);
+}
+
+static void add_move(struct buffer *out, const struct contrast *headline)
+{
+    double ratio = headline->ratio;
+    struct phrase name = words_name(headline->probe.name);
+    if (!is_duration(headline)) {
+        buffer_printf(out, "%s goes from %s in A to %s in B", name.text,
+                      value_of(headline, &headline->a).text, value_of(headline, &headline->b).text);
+        if (ratio > 0 && number_value(headline->a.value) > 0)
+            buffer_printf(out, ", %s", words_change(ratio).text);
+        return;
+    }
+    if (ratio >= 2)
+        buffer_printf(out, "B takes %s as long as A", words_times(ratio).text);
+    else if (ratio <= 0.5)
+        buffer_printf(out, "B is %s as fast as A", words_times(1 / ratio).text);
+    else
+        buffer_printf(out, "B takes %s %s than A", words_percent(ratio - 1).text,
+                      ratio > 1 ? "longer" : "less time");
+    if (strcmp(headline->probe.name, "runtime") != 0)
+        buffer_printf(out, " in %s", name.text);
+}
+
+/* Returns the energy if it was spoken of. */
+static const struct contrast *add_energy(struct buffer *out, const struct comparison *comparison)
+{
+    const struct contrast *energy = comparison_energy(comparison);
+    if (!energy || !is_duration(comparison->headline) || fabs(energy->ratio - 1) < comparison->threshold ||
+        energy->ratio == 1 || (energy->noise != NOISE_NONE && !contrast_moved(energy)))
+        return NULL;
+    const char *part = text_ends_with(energy->probe.name, "_cpu")   ? "CPU "
+                       : text_ends_with(energy->probe.name, "_gpu") ? "GPU "
+                       : text_ends_with(energy->probe.name, "_mem") ? "memory "
+                                                                    : "";
+    if (energy->ratio >= 2)
+        buffer_printf(out, " and uses %s the %senergy", words_times(energy->ratio).text, part);
+    else
+        buffer_printf(out, " and uses %s %s %senergy", words_percent(energy->ratio - 1).text,
+                      energy->ratio > 1 ? "more" : "less", part);
+    return energy;
+}
+
+static const struct contrast *say_headline(struct buffer *out, const struct comparison *comparison)
+{
+    const struct contrast *headline = comparison->headline, *energy = NULL;
+    struct phrase name = words_name(headline->probe.name);
+    if (headline->noise == NOISE_NONE && headline->difference == 0) {
+        buffer_printf(out, "A and B have the same %s, %s", name.text, value_of(headline, &headline->a).text);
+    } else if (headline->noise == NOISE_NONE || contrast_moved(headline)) {
+        add_move(out, headline);
+        if (contrast_moved(headline) && headline->difference_ci[0] < headline->difference_ci[1]) {
+            buffer_add(out, " (");
+            add_interval(out, headline);
+            buffer_add(out, ")");
+        }
+        energy = add_energy(out, comparison);
+    } else if (strcmp(headline->reason, "below_threshold") == 0) {
+        buffer_printf(out, "No change that matters in %s: %s is real, but under the %s threshold", name.text,
+                      words_change(headline->ratio).text, words_percent(comparison->threshold).text);
+    } else {
+        buffer_printf(
+            out,
+            headline->verdict == VERDICT_NO_CHANGE ? "No change in %s: %s against %s ("
+                                                   : "Too noisy to tell whether %s changed: %s against %s (",
+            name.text, value_of(headline, &headline->a).text, value_of(headline, &headline->b).text);
+        add_interval(out, headline);
+        buffer_add(out, headline->verdict == VERDICT_NO_CHANGE ? ")" : "); more repetitions would settle it");
+    }
+    buffer_add_char(out, '.');
+    return energy;
+}
+
+static void say_scaling(struct buffer *out, const struct comparison *comparison)
+{
+    const json_t *scaling = json_object_get(comparison->answer, "scaling");
+    buffer_printf(out, " From %s to %s %s, that is a parallel efficiency of %s if the work is the same.",
+                  words_value(fmin(comparison->scaled_a, comparison->scaled_b), NULL).text,
+                  words_value(fmax(comparison->scaled_a, comparison->scaled_b), NULL).text,
+                  comparison->scaled_by, words_percent(get_real(scaling, "efficiency")).text);
+}
+
+/* Returns whether it had anything to say. */
+static bool say_where(struct buffer *out, const struct comparison *comparison)
+{
+    const struct region_row *named[MOST_NAMED];
+    size_t count = 0;
+    double share = 0;
+    /* Shares of a difference that goes against the headline's would explain the wrong thing. */
+    if (comparison->region_difference * comparison->headline->difference <= 0)
+        return false;
+    for (size_t i = 0; i < comparison->region_count && count < MOST_NAMED; i++) {
+        const struct region_row *row = &comparison->regions[i];
+        if (count && share >= ENOUGH_SHARE && row->share < named[count - 1]->share / 2)
+            break;
+        if (row->share >= LEAST_SHARE && row->contrast.verdict != VERDICT_NO_CHANGE) {
+            named[count++] = row;
+            share += row->share;
+        }
+    }
+    if (!count)
+        return false;
+    begin_sentence(out);
+    buffer_printf(out, "The region%s ", words_plural(count));
+    for (size_t i = 0; i < count; i++) {
+        words_add_separator(out, i, count);
+        buffer_add(out, words_region(region_row_region(named[i])).text);
+        if (!named[i]->in_a || !named[i]->in_b)
+            buffer_add(out, named[i]->in_b ? " (new)" : " (gone)");
+    }
+    buffer_printf(out, " account%s for %s of the difference.", count == 1 ? "s" : "",
+                  share > 0.995 ? "all" : words_percent(share).text);
+    return true;
+}
+
+/* Names the regions that changed for certain; returns how many did. */
+static size_t say_moved_regions(struct buffer *out, const struct comparison *comparison)
+{
+    const struct region_row *most = NULL;
+    size_t count = 0, by_verdict[VERDICT_COUNT] = {0};
+    for (size_t i = 0; i < comparison->region_count; i++) {
+        const struct region_row *row = &comparison->regions[i];
+        by_verdict[row->contrast.verdict]++;
+        if (!contrast_moved(&row->contrast))
+            continue;
+        count++;
+        /* Regions with no whole above them are separate benchmarks, of which the longest matters no more. */
+        if (!most ||
+            (!comparison->headline && fabs(log(row->contrast.ratio)) > fabs(log(most->contrast.ratio))))
+            most = row;
+    }
+    if (!most)
+        return 0;
+    begin_sentence(out);
+    if (count == 1)
+        buffer_printf(out, "One of %zu regions changed: ", comparison->region_count);
+    else if (by_verdict[VERDICT_CHANGED])
+        buffer_printf(out, "%zu of %zu regions changed, most of all ", count, comparison->region_count);
+    else
+        buffer_printf(out, "Of %zu regions, %zu got worse and %zu better; the largest change is in ",
+                      comparison->region_count, by_verdict[VERDICT_WORSE], by_verdict[VERDICT_BETTER]);
+    buffer_printf(out, "%s, from %s to %s", words_region(region_row_region(most)).text,
+                  value_of(&most->contrast, &most->contrast.a).text,
+                  value_of(&most->contrast, &most->contrast.b).text);
+    if (most->contrast.ratio > 0)
+        buffer_printf(out, " (%s)", words_change(most->contrast.ratio).text);
+    buffer_add_char(out, '.');
+    return count;
+}
+
+static void say_regions_alone(struct buffer *out, const struct comparison *comparison)
+{
+    const struct region_row *top = &comparison->regions[0];
+    size_t unsure = 0, tested = 0;
+    for (size_t i = 0; i < comparison->region_count; i++) {
+        tested += comparison->regions[i].contrast.noise != NOISE_NONE;
+        unsure += strcmp(comparison->regions[i].contrast.reason, "inconclusive") == 0;
+    }
+    if (!tested) {
+        buffer_printf(out, "The regions' %s adds up to %s in A and %s in B",
+                      words_name(comparison->region_probe.name).text,
+                      words_value(comparison->regions_a, comparison->region_probe.unit).text,
+                      words_value(comparison->regions_b, comparison->region_probe.unit).text);
+        if (top->self_difference != 0)
+            buffer_printf(out, "; %s moved most", words_region(region_row_region(top)).text);
+        buffer_add_char(out, '.');
+    } else if (!say_moved_regions(out, comparison)) {
+        buffer_printf(out, "No change stands out from the noise in any of %zu region%s.", tested,
+                      words_plural(tested));
+    }
+    if (unsure)
+        buffer_printf(out, " %zu %s too noisy to tell.", unsure, unsure == 1 ? "is" : "are");
+}
+
+static void say_other_metrics(struct buffer *out, const struct comparison *comparison,
+                              const struct contrast *energy)
+{
+    const struct contrast *most = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->metric_count; i++) {
+        const struct contrast *contrast = &comparison->metrics[i].contrast;
+        if (contrast == comparison->headline || contrast == energy || !contrast_moved(contrast))
+            continue;
+        count++;
+        if (!most || fabs(log(contrast->ratio)) > fabs(log(most->ratio)) * (1 + 1e-9))
+            most = contrast;
+    }
+    if (!most)
+        return;
+    if (count == 1)
+        buffer_add(out, " One other metric changed: ");
+    else
+        buffer_printf(out, " %zu other metrics changed, most of all ", count);
+    buffer_printf(out, "%s (%s).", words_name(most->probe.name).text,
+                  most->ratio > 0        ? words_change(most->ratio).text
+                  : most->difference > 0 ? "up"
+                                         : "down");
+}
+
+static const char *setting_in_words(const char *name)
+{
+    static const char *const words[][2] = {
+        {"app", "application"},        {"nodes", "node count"}, {"ranks", "rank count"},
+        {"threads", "thread count"},   {"cores", "core count"}, {"ranks_per_node", "ranks per node"},
+        {"frequency_ghz", "frequency"}};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcmp(name, words[i][0]) == 0)
+            return words[i][1];
+    return name;
+}
+
+static void say_setup(struct buffer *out, const struct comparison *comparison)
+{
+    const json_t *differences = json_object_get(comparison->answer, "differences");
+    size_t count = 0;
+    while (count < json_array_size(differences) &&
+           !text_equal(get_text(json_array_get(differences, count), "kind"), "env"))
+        count++;
+    size_t named = count > MOST_NAMED + 1 ? MOST_NAMED : count;
+    for (size_t i = 0; i < named; i++) {
+        buffer_add(out, i ? "" : " They differ in ");
+        words_add_separator(out, i, named + (count > named));
+        buffer_add(out, words_name(setting_in_words(get_text(json_array_get(differences, i), "name"))).text);
+    }
+    if (count > named)
+        buffer_printf(out, " and %zu more settings", count - named);
+    buffer_add(out, count ? "." : "");
+}
+
+static void say_noise(struct buffer *out, const struct comparison *comparison)
+{
+    const struct contrast *about = comparison->headline;
+    for (size_t i = 0; !comparison->headline && i < comparison->region_count; i++)
+        if (!about || about->noise == NOISE_NONE)
+            about = &comparison->regions[i].contrast;
+    if (!about)
+        return;
+    if (about->noise != NOISE_NONE)
+        buffer_printf(out, " Noise is judged from %s.", about->noise_detail);
+    else if (get_real(comparison->answer, "tested") > 0)
+        buffer_printf(out, " The noise of %s is unknown.", words_name(about->probe.name).text);
+    else
+        buffer_add(out, " One run each, so noise is unknown.");
+}
+
+void compare_summarise(struct comparison *comparison)
+{
+    const struct contrast *headline = comparison->headline;
+    bool scaled = json_is_object(json_object_get(comparison->answer, "scaling"));
+    struct buffer out = {0};
+    if (headline) {
+        const struct contrast *energy = say_headline(&out, comparison);
+        bool moved = contrast_moved(headline) || headline->noise == NOISE_NONE;
+        if (scaled)
+            say_scaling(&out, comparison);
+        if (!moved || !is_duration(headline) || !say_where(&out, comparison))
+            say_moved_regions(&out, comparison);
+        if (!contrast_moved(headline) || !comparison->region_count)
+            say_other_metrics(&out, comparison, energy);
+    } else if (comparison->region_count) {
+        say_regions_alone(&out, comparison);
+    } else {
+        buffer_add(&out, "A and B have no metric in common.");
+    }
+    if (!scaled)
+        say_setup(&out, comparison);
+    say_noise(&out, comparison);
+    put_buffer(comparison->answer, "summary", &out);
+}

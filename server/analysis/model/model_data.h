@@ -1,0 +1,56 @@
+/* The rows that models are fitted to; private to the model files. */
+#pragma once
+
+#include "server/analysis/model/model.h"
+
+enum target {
+    TARGET_RUNTIME,
+    TARGET_POWER_SYS,
+    TARGET_POWER_CPU,
+    TARGET_POWER_MEM,
+    TARGET_POWER_GPU,
+    TARGET_COUNT
+};
+extern const char *const model_target_names[TARGET_COUNT];
+extern const char *const model_energy_names[TARGET_COUNT];
+
+enum { MODEL_MAX_COUNTERS = 128 };
+#define CYCLES_NAME "PAPI_TOT_CYC"
+
+/* One run. What it lacks is NaN. */
+struct model_row {
+    int64_t id;
+    enum model_use use;
+    size_t group; /* runs of one group stay in one fold */
+    double frequency_ghz;
+    double nodes, ranks; /* 1 where the layout is not known */
+    double targets[TARGET_COUNT];
+    double *counts; /* totals, by position among the data's counters */
+    size_t known;   /* the length of counts */
+};
+
+struct model_rows {
+    struct model_row **items;
+    size_t count;
+};
+
+struct model_data {
+    struct arena arena;
+    const struct model_options *options;
+    struct model_rows rows;
+    const char *counters[MODEL_MAX_COUNTERS];
+    enum basis bases[MODEL_MAX_COUNTERS];
+    size_t counter_count;
+    size_t cycles; /* the position of the cycle counter, or MODEL_MAX_COUNTERS */
+    struct lookup counters_by_name, groups, machines;
+    size_t without_holdout; /* runs to fit that lack the holdout param */
+    bool too_many_counters;
+};
+
+/* Keeps the counters that nearly all runs with the target have, and that are not zero throughout; gives each
+ * row a count for each of them; and sorts the rows by id. */
+void model_data_settle(struct model_data *data, enum target target);
+/* The rows to fit that have the target and every counter, in the data's arena. */
+struct model_rows model_data_complete(struct model_data *data, enum target target);
+/* How many distinct frequencies the rows have, up to 16; 1 if any row has none. */
+size_t model_count_frequencies(struct model_rows rows);

@@ -1,0 +1,142 @@
+/* How each region scales, and which of them holds the run back. */
+#include "server/analysis/scaling/study.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/analysis/answer.h"
+#include "server/analysis/stats/stats.h"
+
+/* Laws are searched for in this many regions of an answer, shared among its series. */
+enum { REGIONS_LISTED = 50, LAWS_IN_ALL = 200 };
+/* A region that loses less than this share of the time limits nothing. */
+#define LEAST_LOSS 0.01
+
+struct loss {
+    const struct region *region;
+    double lost;
+};
+
+/* The median over the point's runs of each region's self value; 0 where a region is missing. */
+static double *selves_at(const struct study_point *point, const struct probe *probe,
+                         const struct loss *losses, size_t count)
+{
+    size_t runs = point->runs.count;
+    double *table = memory_alloc(count * runs + 1, sizeof *table),
+           *medians = memory_alloc(count + 1, sizeof *medians);
+    for (size_t i = 0; i < runs; i++) {
+        double *selves = probe_selves(probe, point->runs.items[i]);
+        for (size_t k = 0, at; k < count; k++)
+            if (probe_region_position(point->runs.items[i], losses[k].region, &at) && !isnan(selves[at]))
+                table[k * runs + i] = selves[at];
+        free(selves);
+    }
+    for (size_t k = 0; k < count; k++)
+        medians[k] = stats_median(table + k * runs, runs);
+    free(table);
+    return medians;
+}
+
+static int by_falling_loss(const void *left, const void *right)
+{
+    const struct loss *a = left, *b = right;
+    return a->lost > b->lost ? -1 : a->lost < b->lost ? 1 : strcmp(a->region->key, b->region->key);
+}
+
+/* The regions' own version of the study's metric, else their time; false if they have neither. */
+static bool choose_metric(const struct study *study, const struct run *run, struct probe *probe)
+{
+    const char *names[] = {study->probe.name,
+                           study->probe.better == BETTER_HIGHER ? study->probe.name : "time"};
+    for (size_t n = 0; n < COUNT_OF(names); n++)
+        for (size_t i = 0; i < run->region_count; i++) {
+            const struct metric *metric = metrics_find(&run->regions[i]->metrics, names[n]);
+            if (metric) {
+                *probe = probe_of(run, NULL, metric);
+                return true;
+            }
+        }
+    return false;
+}
+
+/* Fills and sorts `losses`. Returns the sum of all self values at the largest size. */
+static double rank(const struct study *study, const struct study_series *series, const struct probe *probe,
+                   struct loss *losses, size_t count)
+{
+    const struct study_point *last = &series->points[series->count - 1], *base = &series->points[last->base];
+    double *at_base = selves_at(base, probe, losses, count), *at_last = selves_at(last, probe, losses, count);
+    double growth = last->x[0] / base->x[0], whole = 0;
+    for (size_t k = 0; k < count; k++) {
+        losses[k].lost = study->probe.better == BETTER_HIGHER
+                             ? at_base[k] * growth - at_last[k]
+                             : at_last[k] - at_base[k] / (study->options->weak ? 1 : growth);
+        whole += at_last[k];
+    }
+    free(at_base);
+    free(at_last);
+    qsort(losses, count, sizeof *losses, by_falling_loss);
+    return whole;
+}
+
+static void put_region_points(json_t *row, const struct study *study, const struct study_series *series,
+                              const struct probe *probe, bool with_law)
+{
+    struct law_point *measured = memory_alloc(series->count, sizeof *measured);
+    json_t *points = put_array(row, "points");
+    size_t count = 0;
+    double base = NAN;
+    for (size_t i = 0; i < series->count; i++) {
+        struct law_point at = study_measure(&series->points[i], probe);
+        base = series->points[i].base == i ? at.value : base;
+        struct speed speed = study_speed(study, series, i, base, at.value);
+        put_real(row, "efficiency", speed.efficiency);
+        if (isnan(at.value))
+            continue;
+        measured[count++] = at;
+        json_t *point = append_object(points);
+        put(point, "x", study_x_to_json(study, at.x));
+        put_real(point, "value", at.value);
+        put_real(point, "speedup", speed.speedup);
+        put_real(point, "efficiency", speed.efficiency);
+    }
+    struct law_fit fit;
+    struct buffer text = {0};
+    if (with_law && law_fit(&fit, measured, count, study->parameters, false))
+        law_add_text(&text, &fit, study->by);
+    put_text(row, "law", text.data);
+    buffer_release(&text);
+    free(measured);
+}
+
+const struct region *scaling_put_regions(json_t *answer, const struct study *study,
+                                         const struct study_series *series)
+{
+    const struct run *largest = series->points[series->count - 1].runs.items[0];
+    struct loss *losses = memory_alloc(largest->region_count + 1, sizeof *losses);
+    struct probe probe = {0};
+    size_t count = 0;
+    bool measured = !study->probe.region && choose_metric(study, largest, &probe);
+    for (size_t i = 0; measured && i < largest->region_count; i++) {
+        probe.region = largest->regions[i];
+        if (probe_metric(&probe, largest))
+            losses[count++].region = probe.region;
+    }
+    double whole = count ? rank(study, series, &probe, losses, count) : 0, all_lost = 0;
+    for (size_t i = 0; i < count; i++)
+        all_lost += fmax(0, losses[i].lost);
+    const struct region *limiting = count && losses[0].lost > LEAST_LOSS * whole ? losses[0].region : NULL;
+    put(answer, "limiting_region", answer_path(limiting));
+    put_count(answer, "region_count", count);
+    json_t *rows = put_array(answer, "regions");
+    for (size_t i = 0; i < count && i < REGIONS_LISTED; i++) {
+        json_t *row = append_object(rows);
+        probe.region = losses[i].region;
+        put(row, "path", answer_path(probe.region));
+        put_real(row, "lost", losses[i].lost);
+        put_real(row, "lost_share", losses[i].lost / all_lost);
+        put_region_points(row, study, series, &probe, i * study->series_count < LAWS_IN_ALL);
+    }
+    free(losses);
+    return limiting;
+}

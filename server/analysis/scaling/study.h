@@ -1,0 +1,47 @@
+/* Runs sorted into the series and sizes of a parameter study; private to the scaling files. */
+#pragma once
+
+#include "server/analysis/scaling/scaling.h"
+
+/* The runs at one size. */
+struct study_point {
+    double x[LAW_MAX_PARAMETERS];
+    struct run_view runs;
+    size_t base; /* the point that speed-ups start from: the first with the same second parameter */
+};
+
+struct study_series {
+    struct run_view runs;
+    struct study_point *points; /* by the second parameter, then the first */
+    size_t count;
+};
+
+struct study {
+    struct arena arena;
+    const struct scaling_options *options;
+    struct probe probe;
+    const char *by[LAW_MAX_PARAMETERS];
+    size_t parameters;
+    struct study_series *series;
+    size_t series_count;
+    json_t *warnings;
+};
+
+/* The numeric params that vary among the runs, those that count processors first. */
+struct texts study_parameters(struct arena *arena, struct run_view runs);
+/* Fills `series`, given `by` and the probe. */
+int study_arrange(struct study *study, struct run_view runs, struct error *error);
+
+/* How much faster than the base a size is, and how much of the ideal that is. */
+struct speed {
+    double speedup, efficiency;
+};
+struct speed study_speed(const struct study *study, const struct study_series *series, size_t point,
+                         double base_value, double value);
+/* The median over the point's runs, with its standard error; NaN if none has the metric. */
+struct law_point study_measure(const struct study_point *point, const struct probe *probe);
+json_t *study_x_to_json(const struct study *study, const double *x);
+
+/* Sets `regions`, `region_count` and `limiting_region`. Returns that region, or NULL. */
+const struct region *scaling_put_regions(json_t *answer, const struct study *study,
+                                         const struct study_series *series);

@@ -1,0 +1,133 @@
+#include "server/analysis/stats/stats.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_errno.h>
+#include <gsl/gsl_sort.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void stats_start(void)
+{
+    gsl_set_error_handler_off();
+}
+
+static double *copy_of(const double *values, size_t count)
+{
+    double *copy = memory_alloc(count + 1, sizeof *copy);
+    if (count)
+        memcpy(copy, values, count * sizeof *copy);
+    return copy;
+}
+
+double *stats_sorted(const double *values, size_t count)
+{
+    double *sorted = copy_of(values, count);
+    gsl_sort(sorted, 1, count);
+    return sorted;
+}
+
+double stats_median(const double *values, size_t count)
+{
+    if (count < 2)
+        return count ? values[0] : NAN;
+    double *copy = copy_of(values, count);
+    double median = gsl_stats_median(copy, 1, count);
+    free(copy);
+    return median;
+}
+
+double stats_mean(const double *values, size_t count)
+{
+    return count ? gsl_stats_mean(values, 1, count) : NAN;
+}
+
+double stats_variance(const double *values, size_t count)
+{
+    return count < 2 ? 0 : gsl_stats_variance(values, 1, count);
+}
+
+double stats_robust_stddev(const double *values, size_t count, double center)
+{
+    double *deviations = copy_of(values, count);
+    for (size_t i = 0; i < count; i++)
+        deviations[i] = fabs(deviations[i] - center);
+    double median = gsl_stats_median(deviations, 1, count);
+    free(deviations);
+    return MAD_TO_STDDEV * median;
+}
+
+bool stats_all_positive(const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(values[i] > 0))
+            return false;
+    return true;
+}
+
+struct placed {
+    double value;
+    size_t position;
+};
+
+static int by_value(const void *left, const void *right)
+{
+    double a = ((const struct placed *)left)->value, b = ((const struct placed *)right)->value;
+    return (a > b) - (a < b);
+}
+
+double *stats_ranks(const double *values, size_t count)
+{
+    double *ranks = memory_alloc(count + 1, sizeof *ranks);
+    struct placed *order = memory_alloc(count + 1, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct placed){values[i], i};
+    qsort(order, count, sizeof *order, by_value);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && order[end].value == order[first].value;)
+            end++;
+        for (size_t i = first; i < end; i++)
+            ranks[order[i].position] = (double)(first + end + 1) / 2;
+    }
+    free(order);
+    return ranks;
+}
+
+double stats_correlation(const double *x, const double *y, size_t count)
+{
+    double correlation = count < 2 ? 0 : gsl_stats_correlation(x, 1, y, 1, count);
+    return isfinite(correlation) ? fmax(-1, fmin(1, correlation)) : 0;
+}
+
+double stats_spearman(const double *x, const double *y, size_t count)
+{
+    double *x_ranks = stats_ranks(x, count), *y_ranks = stats_ranks(y, count);
+    double correlation = stats_correlation(x_ranks, y_ranks, count);
+    free(x_ranks);
+    free(y_ranks);
+    return correlation;
+}
+
+double stats_t_tail(double t, double degrees)
+{
+    double tail = isinf(t) ? 0 : 2 * gsl_cdf_tdist_Q(fabs(t), degrees);
+    return isnan(tail) ? 1 : fmin(1, tail);
+}
+
+double stats_t_critical(double degrees)
+{
+    return gsl_cdf_tdist_Qinv(SIGNIFICANCE / 2, fmax(1, degrees));
+}
+
+void stats_holm(double *p, size_t count)
+{
+    size_t *order = memory_alloc(count + 1, sizeof *order);
+    gsl_sort_index(order, p, 1, count);
+    double highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        highest = fmax(highest, fmin(1, p[order[i]] * (double)(count - i)));
+        p[order[i]] = highest;
+    }
+    free(order);
+}

@@ -1,0 +1,134 @@
+/* Health, signing in, and tokens. */
+#include <string.h>
+
+#include "common/util/timestamp.h"
+#include "config.h"
+#include "server/http/route.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
+
+static int get_health(struct request *request, struct reply *reply, struct error *error)
+{
+    /* Anyone may ask, so the database's own words, with its host and user, stay out of the answer. */
+    if (store_ping(request->store, error) < 0)
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the database is away; the daemon recovers by itself when it is back");
+    return reply_json(reply, json_pack("{s:s, s:s}", "status", "ok", "version", PACKAGE_VERSION));
+}
+
+static const char *text_or_null(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+/* Answers without a token too, so that a page can tell whether to ask for one. */
+static int get_session(struct request *request, struct reply *reply, struct error *error)
+{
+    struct caller *caller = &request->caller;
+    caller->role = request->public_read ? ROLE_READ : ROLE_NONE;
+    if (request->token && access_identify(request->store, request->token, caller, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:s?, s:s?, s:s*, s:b}", "name", text_or_null(caller->name), "role",
+                                       caller->role ? role_name(caller->role) : NULL, "machine",
+                                       text_or_null(caller->machine), "public_read", request->public_read));
+}
+
+static int post_session(struct request *request, struct reply *reply, struct error *error)
+{
+    const char *token = "";
+    struct grant grant;
+    char expires[TIMESTAMP_TEXT_BYTES];
+    json_t *body = request_object(request, "token", error);
+    int status = !body || request_member_text(body, "token", &token, error) < 0
+                     ? -1
+                     : access_sign_in(request->store, token, &request->caller, &grant, error);
+    json_decref(body);
+    if (status < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:s, s:s, s:s, s:s}", "token", grant.token, "name",
+                                       request->caller.name, "role", role_name(request->caller.role),
+                                       "expires", timestamp_format(grant.expires_us, expires)));
+}
+
+static int require_token(const struct request *request, struct error *error)
+{
+    return request->token
+               ? 0
+               : error_set(error, ERROR_UNAUTHORIZED, "this needs a token, even where reading is public");
+}
+
+static int delete_session(struct request *request, struct reply *reply, struct error *error)
+{
+    if (require_token(request, error) < 0 || access_sign_out(request->store, request->token, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:b}", "ended", true));
+}
+
+static int post_link(struct request *request, struct reply *reply, struct error *error)
+{
+    struct grant grant;
+    char expires[TIMESTAMP_TEXT_BYTES];
+    if (require_token(request, error) < 0 ||
+        access_create_link(request->store, &request->caller, &grant, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:s, s:s}", "code", grant.token, "expires",
+                                       timestamp_format(grant.expires_us, expires)));
+}
+
+static int get_tokens(struct request *request, struct reply *reply, struct error *error)
+{
+    json_t *tokens = json_array();
+    int status = access_list_tokens(request->store, tokens, error);
+    return reply_json_unless_failed(reply, json_pack("{s:o}", "tokens", tokens), status);
+}
+
+static int create_token(struct request *request, json_t *body, struct reply *reply, struct error *error)
+{
+    const char *name = "", *role = "", *machine = NULL;
+    struct grant grant;
+    if (request_member_text(body, "name", &name, error) < 0 ||
+        request_member_text(body, "role", &role, error) < 0 ||
+        request_member_text(body, "machine", &machine, error) < 0 ||
+        request_check_name("machine", machine, error) < 0)
+        return -1;
+    if (!name[strspn(name, ".")] || strlen(name) >= TOKEN_NAME_BYTES || name[strspn(name, NAME_CHARACTERS)])
+        return error_set(error, ERROR_INVALID,
+                         "name: expected up to %d letters, digits and . _ - @, not \"%.80s\"",
+                         TOKEN_NAME_BYTES - 1, name);
+    if (role_from_name(role) == ROLE_NONE)
+        return error_set(error, ERROR_INVALID, "role: expected read, write or admin, not \"%.60s\"", role);
+    /* Binding limits writing. A reader writes nothing, and an admin could make itself an unbound token. */
+    if (machine && role_from_name(role) != ROLE_WRITE)
+        return error_set(error, ERROR_INVALID, "machine: only a write token can be bound to a machine");
+    if (access_create_token(request->store, name, role_from_name(role), machine, &grant, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:s, s:s, s:s*, s:s}", "name", name, "role", role, "machine",
+                                       machine, "token", grant.token));
+}
+
+static int post_token(struct request *request, struct reply *reply, struct error *error)
+{
+    json_t *body = request_object(request, "name role machine", error);
+    int status = body ? create_token(request, body, reply, error) : -1;
+    json_decref(body);
+    return status;
+}
+
+static int delete_token(struct request *request, struct reply *reply, struct error *error)
+{
+    if (access_revoke_token(request->store, request->name, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:s, s:b}", "name", request->name, "revoked", true));
+}
+
+const struct route access_routes[] = {
+    {"GET", "/health", ROLE_NONE, "", get_health},
+    {"GET", "/session", ROLE_NONE, "", get_session},
+    {"POST", "/session", ROLE_NONE, "", post_session},
+    {"DELETE", "/session", ROLE_READ, "", delete_session},
+    {"POST", "/links", ROLE_READ, "", post_link},
+    {"GET", "/tokens", ROLE_ADMIN, "", get_tokens},
+    {"POST", "/tokens", ROLE_ADMIN, "", post_token},
+    {"DELETE", "/tokens/{name}", ROLE_ADMIN, "", delete_token},
+    {0},
+};

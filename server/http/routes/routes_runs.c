@@ -1,0 +1,191 @@
+/* Storing, reading and changing single runs. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/run/run_json.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
+#include "server/http/batch.h"
+
+static void blame_line(struct reply *reply, size_t line, struct error *error)
+{
+    reply->error_line = line;
+    if (line)
+        error_add_context(error, "line %zu", line);
+}
+
+static void write_receipts(struct buffer *out, const struct batch *batch)
+{
+    struct json_writer writer = {.out = out};
+    writer_open(&writer, '{');
+    writer_key(&writer, "runs");
+    writer_open(&writer, '[');
+    for (const struct upload *upload = batch->uploads; upload < batch->uploads + batch->count; upload++) {
+        writer_open(&writer, '{');
+        writer_put_integer(&writer, "id", upload->id);
+        writer_put_text(&writer, "uid", upload->run->uid);
+        writer_put_boolean(&writer, "created", upload->created);
+        if (upload->differs)
+            writer_put_boolean(&writer, "differs", true);
+        if (upload->replaced)
+            writer_put_boolean(&writer, "replaced", true);
+        if (upload->deleted)
+            writer_put_boolean(&writer, "deleted", true);
+        writer_close(&writer, '}');
+    }
+    writer_close(&writer, ']');
+    writer_close(&writer, '}');
+}
+
+static int post_runs(struct request *request, struct reply *reply, struct error *error)
+{
+    struct batch batch = {0};
+    const struct upload *at_fault = NULL;
+    bool replace = false;
+    size_t line = 0;
+    int status = request_boolean(request, "replace", &replace, error) < 0
+                     ? -1
+                     : batch_read(&batch, request, &line, error);
+    buffer_release(&request->body);
+    if (status == 0)
+        status = store_upload(request->store, &request->caller, batch.uploads, batch.count, replace,
+                              &at_fault, error);
+    blame_line(reply, at_fault ? batch.lines[at_fault - batch.uploads] : line, error);
+    if (status == 0)
+        write_receipts(&reply->body, &batch);
+    batch_release(&batch);
+    return status;
+}
+
+static int reply_run(const struct request *request, unsigned load, struct reply *reply, struct error *error)
+{
+    struct run *run;
+    if (store_load(request->store, request->id, load, &run, error) < 0)
+        return -1;
+    run_write(run, &reply->body);
+    run_destroy(run);
+    return 0;
+}
+
+static int get_run(struct request *request, struct reply *reply, struct error *error)
+{
+    bool arrays = true;
+    if (request_boolean(request, "arrays", &arrays, error) < 0)
+        return -1;
+    return reply_run(request, arrays ? LOAD_WHOLE : LOAD_OUTLINE, reply, error);
+}
+
+static int write_locations(struct buffer *out, const struct run *run, int64_t region, const char *name,
+                           struct error *error)
+{
+    if (region >= (int64_t)run->region_count)
+        return error_set(error, ERROR_NOT_FOUND, "region: run %" PRId64 " has %zu regions, counted from 0",
+                         run->id, run->region_count);
+    const struct metric *metric =
+        metrics_find(region < 0 ? &run->metrics : &run->regions[region]->metrics, name);
+    if (!metric || !metric->per_location.count)
+        return error_set(
+            error, ERROR_NOT_FOUND,
+            "metric: \"%.200s\" has no per-location values here; choose one with has_per_location", name);
+    struct json_writer writer = {.out = out};
+    writer_open(&writer, '{');
+    writer_put_text(&writer, "metric", metric->name);
+    writer_put_text(&writer, "unit", metric->unit);
+    writer_key(&writer, "locations");
+    writer_open(&writer, '[');
+    for (size_t i = 0; i < run->location_count; i++)
+        run_write_location(&writer, &run->locations[i]);
+    writer_close(&writer, ']');
+    writer_key(&writer, "values");
+    writer_numbers(&writer, &metric->per_location);
+    writer_close(&writer, '}');
+    return 0;
+}
+
+static int get_locations(struct request *request, struct reply *reply, struct error *error)
+{
+    const char *metric = request_text(request, "metric");
+    int64_t region = -1;
+    struct run *run;
+    if (!metric)
+        return error_set(error, ERROR_USAGE, "metric: is missing; name the metric whose values you want");
+    if (request_integer(request, "region", 0, RUN_MAX_REGIONS, &region, error) < 0 ||
+        store_load_arrays(request->store, request->id, region, &run, error) < 0)
+        return -1;
+    int status = write_locations(&reply->body, run, region, metric, error);
+    run_destroy(run);
+    return status;
+}
+
+static int patch_run(struct request *request, struct reply *reply, struct error *error)
+{
+    json_t *patch = request_object(request, NULL, error);
+    int status = patch ? store_patch(request->store, &request->caller, request->id, patch, error) : -1;
+    json_decref(patch);
+    return status < 0 ? -1 : reply_run(request, LOAD_OUTLINE, reply, error);
+}
+
+static int post_attachment(struct request *request, struct reply *reply, struct error *error)
+{
+    struct merge_options options = {0};
+    struct run *addition;
+    if (request_boolean(request, "prefer_new", &options.prefer_new, error) < 0 ||
+        request_boolean(request, "whole", &options.whole, error) < 0 ||
+        !(addition = run_parse(request->body.data, request->body.length, error)))
+        return -1;
+    bool attached;
+    json_t *warnings = json_array();
+    int status = store_attach(request->store, &request->caller, request->id, addition, &options, &attached,
+                              warnings, error);
+    run_destroy(addition);
+    return reply_json_unless_failed(reply,
+                                    json_pack("{s:I, s:b, s:o}", "id", (json_int_t)request->id, "attached",
+                                              attached, "warnings", warnings),
+                                    status);
+}
+
+static int reply_deleted(const struct request *request, struct reply *reply, bool deleted)
+{
+    return reply_json(reply, json_pack("{s:I, s:b}", "id", (json_int_t)request->id, "deleted", deleted));
+}
+
+static int delete_run(struct request *request, struct reply *reply, struct error *error)
+{
+    return store_delete(request->store, &request->caller, request->id, error) < 0
+               ? -1
+               : reply_deleted(request, reply, true);
+}
+
+static int post_restoration(struct request *request, struct reply *reply, struct error *error)
+{
+    return store_restore(request->store, &request->caller, request->id, error) < 0
+               ? -1
+               : reply_deleted(request, reply, false);
+}
+
+static int post_purge(struct request *request, struct reply *reply, struct error *error)
+{
+    /* An empty date, as from an unset shell variable, must not mean all. */
+    const struct field *given = fields_find(&request->query, "before");
+    const char *before = given ? given->text : NULL;
+    int64_t before_us = INT64_MAX, purged;
+    if (before && timestamp_parse(before, &before_us) == TIMESTAMP_INVALID)
+        return error_set(error, ERROR_USAGE, "before: expected a date such as 2026-03-31, not \"%.60s\"",
+                         before);
+    if (store_purge(request->store, before_us, &purged, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:I}", "purged", (json_int_t)purged));
+}
+
+const struct route run_routes[] = {
+    {"POST", "/runs", ROLE_WRITE, "replace", post_runs, true},
+    {"GET", "/runs/{id}", ROLE_READ, "arrays", get_run},
+    {"PATCH", "/runs/{id}", ROLE_WRITE, "", patch_run},
+    {"DELETE", "/runs/{id}", ROLE_WRITE, "", delete_run},
+    {"GET", "/runs/{id}/locations", ROLE_READ, "metric region", get_locations},
+    {"POST", "/runs/{id}/attach", ROLE_WRITE, "prefer_new whole", post_attachment, true},
+    {"POST", "/runs/{id}/restore", ROLE_WRITE, "", post_restoration},
+    {"POST", "/purge", ROLE_ADMIN, "before", post_purge},
+    {0},
+};

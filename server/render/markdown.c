@@ -1,0 +1,214 @@
+#include "server/render/markdown.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "server/analysis/answer.h"
+#include "server/analysis/words.h"
+
+/* A comment on a pull request holds 65,536 characters. */
+enum { MAX_METRIC_ROWS = 80, MAX_REGION_ROWS = 15, MAX_OTHER_ROWS = 30 };
+
+static void add_escaped(struct buffer *out, const char *text)
+{
+    struct buffer printable = {0};
+    text_add_printable(&printable, text ? text : "");
+    const char *start = buffer_text(&printable);
+    for (const char *at = start; *at; at++) {
+        /* An underscore inside a word starts no emphasis, and most metrics' names have one. */
+        bool in_word = at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        if (*at == '<')
+            buffer_add(out, "&lt;");
+        else if (*at == '&')
+            buffer_add(out, "&amp;");
+        else if (strchr("\\`*[]|~$#", *at) || (*at == '_' && !in_word) || (*at == '>' && at == start))
+            buffer_printf(out, "\\%c", *at);
+        else
+            buffer_add_char(out, *at);
+    }
+    buffer_release(&printable);
+}
+
+static void add_cell(struct buffer *out, const char *text)
+{
+    buffer_add(out, "| ");
+    add_escaped(out, text);
+    buffer_add_char(out, ' ');
+}
+
+/* Releases the buffer. */
+static void add_buffer_cell(struct buffer *out, struct buffer *text)
+{
+    add_cell(out, buffer_text(text));
+    buffer_release(text);
+}
+
+static void add_value_cell(struct buffer *out, double value, const char *unit)
+{
+    add_cell(out, isnan(value) ? "" : words_value(value, unit).text);
+}
+
+static void add_name_cell(struct buffer *out, const json_t *path, const char *name)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < json_array_size(path); i++) {
+        buffer_add(&text, i ? " > " : "");
+        words_add_scalar(&text, json_array_get(path, i));
+    }
+    if (name)
+        buffer_printf(&text, "%s%s", text.length ? ": " : "", words_name(name).text);
+    add_buffer_cell(out, &text);
+}
+
+static const char *verdict_in_words(const json_t *row)
+{
+    const char *verdict = get_text(row, "verdict"), *status = get_text(row, "status");
+    if (text_equal(status, "appeared") || text_equal(status, "vanished"))
+        return status;
+    if (text_equal(verdict, "unknown"))
+        return text_equal(get_text(row, "reason"), "inconclusive") ? "too noisy to tell" : "noise unknown";
+    if (text_equal(verdict, "no_change"))
+        return "no change";
+    return text_equal(verdict, "worse")    ? "**worse**"
+           : text_equal(verdict, "better") ? "**better**"
+                                           : "**changed**";
+}
+
+static void add_contrast_cells(struct buffer *out, const json_t *row, const char *unit)
+{
+    const json_t *ci = json_object_get(row, "ci");
+    add_value_cell(out, get_real(row, "a"), unit);
+    add_value_cell(out, get_real(row, "b"), unit);
+    add_cell(out, isnan(get_real(row, "ratio")) ? "" : words_change(get_real(row, "ratio")).text);
+    buffer_add(out, "| ");
+    if (json_is_array(ci))
+        buffer_printf(out, "%s to %s ", words_change(json_number_value(json_array_get(ci, 0))).text,
+                      words_change(json_number_value(json_array_get(ci, 1))).text);
+    buffer_printf(out, "| %s ", verdict_in_words(row));
+}
+
+/* Returns how many rows to show. */
+static size_t begin_table(struct buffer *out, const json_t *rows, size_t most, const char *heading,
+                          const char *rule)
+{
+    if (json_array_size(rows))
+        buffer_printf(out, "\n%s\n%s\n", heading, rule);
+    return json_array_size(rows) < most ? json_array_size(rows) : most;
+}
+
+static void end_table(struct buffer *out, const json_t *rows, size_t shown)
+{
+    if (json_array_size(rows) > shown)
+        buffer_printf(out, "\n%zu more not shown.\n", json_array_size(rows) - shown);
+}
+
+static void add_metrics(struct buffer *out, const json_t *rows, const char *heading)
+{
+    size_t shown = begin_table(out, rows, MAX_METRIC_ROWS, heading, "|---|--:|--:|--:|--:|---|");
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *row = json_array_get(rows, i);
+        add_name_cell(out, json_object_get(row, "region"), get_text(row, "name"));
+        add_contrast_cells(out, row, get_text(row, "unit"));
+        buffer_add(out, "|\n");
+    }
+    end_table(out, rows, shown);
+}
+
+static void add_regions(struct buffer *out, const json_t *rows, const char *unit)
+{
+    size_t shown = begin_table(out, rows, MAX_REGION_ROWS,
+                               "| Region | A | B | Change | 95% interval | Verdict | Share |",
+                               "|---|--:|--:|--:|--:|---|--:|");
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *row = json_array_get(rows, i);
+        double share = get_real(row, "share");
+        add_name_cell(out, json_object_get(row, "path"), NULL);
+        add_contrast_cells(out, row, unit);
+        buffer_printf(out, "| %s%s |\n", share <= -0.0005 ? "-" : "",
+                      isnan(share) ? "" : words_percent(share).text);
+    }
+    end_table(out, rows, shown);
+}
+
+static void add_differences(struct buffer *out, const json_t *rows)
+{
+    size_t shown = begin_table(out, rows, MAX_OTHER_ROWS, "| Set-up | A | B |", "|---|---|---|");
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *row = json_array_get(rows, i);
+        add_name_cell(out, NULL, get_text(row, "name"));
+        for (int side = 0; side < 2; side++) {
+            struct buffer text = {0};
+            words_add_scalar(&text, json_object_get(row, side ? "b" : "a"));
+            add_buffer_cell(out, &text);
+        }
+        buffer_add(out, "|\n");
+    }
+    end_table(out, rows, shown);
+}
+
+static void add_one_sided(struct buffer *out, const json_t *rows, const char *reason, const char *heading)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!text_equal(get_text(row, "reason"), reason) || count++ >= MAX_OTHER_ROWS)
+            continue;
+        buffer_add(out, count == 1 ? heading : ", ");
+        add_escaped(out, words_name(get_text(row, "name")).text);
+    }
+    if (count)
+        buffer_add(out, count > MAX_OTHER_ROWS ? ", ...\n" : ".\n");
+}
+
+static void add_list(struct buffer *out, const json_t *sentences, const char *lead)
+{
+    for (size_t i = 0; i < json_array_size(sentences) && i < MAX_OTHER_ROWS; i++) {
+        buffer_printf(out, "%s- %s", i ? "" : "\n", lead);
+        add_escaped(out, json_string_value(json_array_get(sentences, i)));
+        buffer_add_char(out, '\n');
+    }
+}
+
+static void add_configuration(struct buffer *out, const json_t *configuration)
+{
+    struct buffer text = {0};
+    words_add_configuration(&text, configuration);
+    add_escaped(out, buffer_text(&text));
+    buffer_release(&text);
+}
+
+void markdown_add_comparison(struct buffer *out, const json_t *comparison)
+{
+    buffer_add(out, "**");
+    add_escaped(out, get_text(comparison, "summary"));
+    buffer_add(out, "**\n\n");
+    for (int i = 0; i < 2; i++) {
+        const json_t *side = json_object_get(comparison, i ? "b" : "a");
+        buffer_printf(out, "- %s is %s: ", i ? "B" : "A", get_text(side, "label"));
+        add_configuration(out, side);
+        buffer_add_char(out, '\n');
+    }
+    add_list(out, json_object_get(comparison, "findings"), "");
+    add_list(out, json_object_get(comparison, "warnings"), "Warning: ");
+    add_differences(out, json_object_get(comparison, "differences"));
+    add_metrics(out, json_object_get(comparison, "metrics"),
+                "| Metric | A | B | Change | 95% interval | Verdict |");
+    add_one_sided(out, json_object_get(comparison, "unpaired"), "only_a", "\nMetrics only in A: ");
+    add_one_sided(out, json_object_get(comparison, "unpaired"), "only_b", "\nMetrics only in B: ");
+    add_regions(out, json_object_get(comparison, "regions"),
+                get_text(json_object_get(comparison, "region_total"), "unit"));
+}
+
+void markdown_add_check(struct buffer *out, const json_t *check)
+{
+    buffer_add(out, "### Performance check: ");
+    add_configuration(out, json_object_get(check, "run"));
+    buffer_add(out, "\n\n**");
+    add_escaped(out, get_text(check, "summary"));
+    buffer_add(out, "**\n");
+    add_list(out, json_object_get(check, "warnings"), "Warning: ");
+    add_metrics(out, json_object_get(check, "metrics"),
+                "| Metric | Baseline | This run | Change | 95% interval | Verdict |");
+}

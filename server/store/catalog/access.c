@@ -1,0 +1,251 @@
+/* Tokens are 192 random bits, so a plain hash protects them, and looking that hash up tells an attacker
+ * nothing. */
+#include "server/store/catalog/access.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
+#include "server/store/aliases.h"
+#include "server/store/catalog/tables.h"
+#include "server/store/dictionary.h"
+
+enum { ADMIN_TOKEN_ID = 1, RANDOM_BYTES = 24 };
+
+#define HOUR_US (3600 * MICROSECONDS_PER_SECOND)
+#define LINK_LIFE_US (24 * HOUR_US)
+#define SESSION_LIFE_US (HOUR_US * 24 * 30)
+
+#define SELECT_CALLER                                                                                      \
+    "SELECT t.id, t.name, t.role, t.machine_id, (SELECT name FROM machines WHERE id = t.machine_id) FROM " \
+    "tokens t "                                                                                            \
+    "WHERE t.revoked IS NULL AND "
+
+static const char *const role_names[] = {"none", "read", "write", "admin"};
+
+const char *role_name(enum role role)
+{
+    return role_names[role];
+}
+
+enum role role_from_name(const char *name)
+{
+    for (enum role role = ROLE_READ; role <= ROLE_ADMIN; role++)
+        if (text_equal(name, role_names[role]))
+            return role;
+    return ROLE_NONE;
+}
+
+void access_random_token(char token[TOKEN_TEXT_BYTES])
+{
+    unsigned char secret[RANDOM_BYTES];
+    randombytes_buf(secret, sizeof secret);
+    sodium_bin2hex(stpcpy(token, "pv_"), TOKEN_TEXT_BYTES - strlen("pv_"), secret, sizeof secret);
+}
+
+static struct digest digest_token(const char *token)
+{
+    return digest_bytes(token, strlen(token));
+}
+
+struct access_job {
+    struct digest digest;
+    const char *name;
+    enum role role;
+    const char *machine;
+    bool rotate;
+    int64_t token_id;
+    bool is_link;
+    int64_t expires_us;
+    const struct digest *spent_link;
+};
+
+static void write_admin(struct session *session, void *context)
+{
+    const struct access_job *job = context;
+    struct db *db = session->db;
+    struct values id_and_digest = DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID), DB_DIGEST(job->digest));
+    if (db_find(db, "SELECT id FROM tokens WHERE id <> ?1 AND digest = ?2", id_and_digest))
+        db_fail(db, ERROR_CONFLICT, "the admin token is another token of this archive; use a new random one");
+    if (!db_find(db, "SELECT count(*) FROM tokens", DB_NO_VALUES)) {
+        db_run(db, "INSERT INTO tokens VALUES (?1, '" ADMIN_TOKEN_NAME "', ?2, 'admin', 0, ?3, NULL)",
+               DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID), DB_DIGEST(job->digest), DB_INTEGER(timestamp_now_us())));
+    } else if (job->rotate &&
+               !db_find(db, "SELECT id FROM tokens WHERE id = ?1 AND digest = ?2", id_and_digest)) {
+        db_run(db, "UPDATE tokens SET digest = ?2 WHERE id = ?1", id_and_digest);
+        db_run(db, "DELETE FROM sessions WHERE token_id = ?1", DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID)));
+    }
+}
+
+int access_set_admin(struct store *store, const char *token, bool rotate, struct error *error)
+{
+    *store_admin_digest(store) = digest_token(token);
+    return store_write(store, write_admin,
+                       &(struct access_job){.digest = digest_token(token), .rotate = rotate}, error);
+}
+
+static bool read_caller(struct rows *rows, struct caller *caller)
+{
+    bool found = db_next(rows);
+    if (found) {
+        *caller = (struct caller){role_from_name(db_text(rows, 2)), db_integer(rows, 0), db_integer(rows, 3)};
+        snprintf(caller->name, sizeof caller->name, "%s", db_text(rows, 1));
+        snprintf(caller->machine, sizeof caller->machine, "%s", db_text(rows, 4) ? db_text(rows, 4) : "");
+    }
+    db_finish(rows);
+    return found;
+}
+
+/* Takes a token, or else a session or a link's code as `*is_link` says; that ends up false for a token. */
+static int identify(struct store *store, struct digest digest, bool *is_link, struct caller *caller,
+                    struct error *error)
+{
+    bool is_token = sodium_memcmp(digest.bytes, store_admin_digest(store)->bytes, sizeof digest.bytes) == 0;
+    if (is_token) {
+        *caller = (struct caller){ROLE_ADMIN, ADMIN_TOKEN_ID, .name = ADMIN_TOKEN_NAME};
+        *is_link = false;
+        return 0;
+    }
+    struct session *session = store_begin_read(store, error);
+    if (!session)
+        return -1;
+    struct db *db = session->db;
+    is_token = read_caller(db_query(db, SELECT_CALLER "t.digest = ?1", DB_VALUES(DB_DIGEST(digest))), caller);
+    if (!is_token &&
+        !read_caller(
+            db_query(
+                db,
+                SELECT_CALLER
+                "t.id = (SELECT token_id FROM sessions WHERE digest = ?1 AND is_link = ?2 AND expires > ?3)",
+                DB_VALUES(DB_DIGEST(digest), DB_INTEGER(*is_link), DB_INTEGER(timestamp_now_us()))),
+            caller))
+        db_fail(db, ERROR_UNAUTHORIZED, "%s",
+                *is_link
+                    ? "this token or sign-in link is wrong, used or expired; perfvault link prints a new link"
+                    : "the token is wrong, revoked or expired; ask an admin for a new one (perfvault token "
+                      "create)");
+    *is_link &= !is_token;
+    return store_end_read(store, session, error);
+}
+
+int access_identify(struct store *store, const char *token, struct caller *caller, struct error *error)
+{
+    bool is_link = false;
+    return identify(store, digest_token(token), &is_link, caller, error);
+}
+
+static void write_token(struct session *session, void *context)
+{
+    const struct access_job *job = context;
+    struct db *db = session->db;
+    if (db_find(db, "SELECT id FROM tokens WHERE name = ?1 AND revoked IS NULL",
+                DB_VALUES(DB_TEXT(job->name))))
+        db_fail(db, ERROR_CONFLICT, "a token named \"%s\" exists; revoke it, or choose another name",
+                job->name);
+    int64_t machine_id =
+        job->machine ? dictionary_named(session, &machine_table, aliases_resolve(session, job->machine), true)
+                     : 0;
+    int64_t id = db_find(db, "SELECT max(id) FROM tokens", DB_NO_VALUES) + 1;
+    db_run(db, "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL)",
+           DB_VALUES(DB_INTEGER(id), DB_TEXT(job->name), DB_DIGEST(job->digest),
+                     DB_TEXT(role_name(job->role)), DB_INTEGER(machine_id), DB_INTEGER(timestamp_now_us())));
+}
+
+int access_create_token(struct store *store, const char *name, enum role role, const char *machine,
+                        struct grant *grant, struct error *error)
+{
+    *grant = (struct grant){0};
+    access_random_token(grant->token);
+    return store_write(store, write_token,
+                       &(struct access_job){digest_token(grant->token), name, role, machine}, error);
+}
+
+static void write_revocation(struct session *session, void *context)
+{
+    const char *name = context;
+    struct db *db = session->db;
+    int64_t id =
+        db_find(db, "SELECT id FROM tokens WHERE name = ?1 AND revoked IS NULL", DB_VALUES(DB_TEXT(name)));
+    if (!id)
+        db_fail(db, ERROR_NOT_FOUND, "no token named \"%.100s\" is in force; perfvault token list shows them",
+                name);
+    if (id == ADMIN_TOKEN_ID)
+        db_fail(db, ERROR_CONFLICT,
+                "the admin token belongs to the daemon; to change it, remove its file or set "
+                "PERFVAULT_ADMIN_TOKEN, and restart");
+    db_run(db, "UPDATE tokens SET revoked = ?2 WHERE id = ?1",
+           DB_VALUES(DB_INTEGER(id), DB_INTEGER(timestamp_now_us())));
+    db_run(db, "DELETE FROM sessions WHERE token_id = ?1", DB_VALUES(DB_INTEGER(id)));
+}
+
+int access_revoke_token(struct store *store, const char *name, struct error *error)
+{
+    return store_write(store, write_revocation, (void *)name, error);
+}
+
+int access_list_tokens(struct store *store, json_t *tokens, struct error *error)
+{
+    return tables_read(
+        store,
+        "SELECT t.name, t.role, m.name, t.created, t.revoked FROM tokens t LEFT JOIN machines m ON m.id = "
+        "t.machine_id ORDER BY t.id",
+        "name role machine @created @revoked", tokens, error);
+}
+
+static void write_sign_out(struct session *session, void *digest)
+{
+    db_run(session->db, "DELETE FROM sessions WHERE digest = ?1",
+           DB_VALUES(DB_DIGEST(*(struct digest *)digest)));
+}
+
+static void write_session(struct session *session, void *context)
+{
+    const struct access_job *job = context;
+    struct db *db = session->db;
+    if (job->spent_link) {
+        if (!db_find(db, "SELECT token_id FROM sessions WHERE digest = ?1",
+                     DB_VALUES(DB_DIGEST(*job->spent_link))))
+            db_fail(db, ERROR_UNAUTHORIZED,
+                    "this sign-in link has been used; perfvault link prints a new one");
+        write_sign_out(session, (void *)job->spent_link);
+    }
+    db_run(db, "DELETE FROM sessions WHERE expires < ?1", DB_VALUES(DB_INTEGER(timestamp_now_us())));
+    db_insert(db, "sessions",
+              DB_VALUES(DB_DIGEST(job->digest), DB_INTEGER(job->token_id), DB_INTEGER(job->is_link),
+                        DB_INTEGER(job->expires_us)));
+}
+
+static int grant_session(struct store *store, struct access_job job, struct grant *grant, struct error *error)
+{
+    access_random_token(grant->token);
+    job.digest = digest_token(grant->token);
+    job.expires_us = grant->expires_us = timestamp_now_us() + (job.is_link ? LINK_LIFE_US : SESSION_LIFE_US);
+    return store_write(store, write_session, &job, error);
+}
+
+int access_create_link(struct store *store, const struct caller *caller, struct grant *grant,
+                       struct error *error)
+{
+    return grant_session(store, (struct access_job){.token_id = caller->token_id, .is_link = true}, grant,
+                         error);
+}
+
+int access_sign_in(struct store *store, const char *token, struct caller *caller, struct grant *grant,
+                   struct error *error)
+{
+    struct digest digest = digest_token(token);
+    bool is_link = true;
+    if (identify(store, digest, &is_link, caller, error) < 0)
+        return -1;
+    return grant_session(
+        store, (struct access_job){.token_id = caller->token_id, .spent_link = is_link ? &digest : NULL},
+        grant, error);
+}
+
+int access_sign_out(struct store *store, const char *token, struct error *error)
+{
+    struct digest digest = digest_token(token);
+    return store_write(store, write_sign_out, &digest, error);
+}

@@ -1,0 +1,175 @@
+/* Renaming, merging and describing applications and machines. */
+#include <string.h>
+
+#include "server/store/aliases.h"
+#include "server/store/catalog/catalog.h"
+#include "server/store/dictionary.h"
+#include "server/store/tally.h"
+
+/* Ids and aliases that this transaction has looked up may no longer hold. */
+static void forget_names(struct session *session)
+{
+    session->now.ids = (struct lookup){0};
+    session->now.has_aliases = false;
+}
+
+static void run_on(struct session *session, const char *format, const char *word, struct values values)
+{
+    const char *place = strchr(format, '@');
+    db_run(session->db,
+           arena_format(&session->now.memory, "%.*s%s%s", (int)(place - format), format, word, place + 1),
+           values);
+}
+
+static void move_machine_belongings(struct session *session, int64_t from_id, int64_t to_id)
+{
+    struct values ids = DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id));
+    db_run(session->db,
+           "INSERT INTO run_env SELECT r.id, ?2, ?3, 0, m.name, NULL FROM runs r JOIN machines m ON m.id = "
+           "r.machine_id "
+           "WHERE r.machine_id = ?1 ON CONFLICT DO NOTHING",
+           DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(dictionary_name(session, "env", REPORTED_MACHINE, true)),
+                     DB_INTEGER(RUN_MAX_FIELDS)));
+    db_run(session->db, "UPDATE tokens SET machine_id = ?2 WHERE machine_id = ?1", ids);
+    int64_t taken =
+        db_find(session->db, "SELECT max(position) + 1 FROM machine_aliases WHERE machine_id = ?1",
+                DB_VALUES(DB_INTEGER(to_id)));
+    db_run(session->db,
+           "UPDATE machine_aliases SET machine_id = ?2, position = position + ?3 WHERE machine_id = ?1",
+           DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id), DB_INTEGER(taken)));
+    db_run(session->db,
+           "UPDATE machines SET description = (SELECT description FROM machines WHERE id = ?1) WHERE id = ?2 "
+           "AND description IS NULL",
+           ids);
+}
+
+static void merge(struct session *session, const struct named_table *table, int64_t from_id, int64_t to_id)
+{
+    struct values ids = DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id));
+    const char *move =
+        arena_format(&session->now.memory, "SET %s = ?2 WHERE %s = ?1", table->column, table->column);
+    tally_flush(session);
+    if (table == &machine_table)
+        move_machine_belongings(session, from_id, to_id);
+    run_on(session, "UPDATE runs @", move, ids);
+    run_on(session, "UPDATE deleted_runs @", move, ids);
+    run_on(session, "DELETE FROM @ WHERE id = ?1", table->table, DB_VALUES(DB_INTEGER(from_id)));
+    forget_names(session);
+}
+
+static void merge_machines_that_match(struct session *session, int64_t id)
+{
+    struct arena *memory = &session->now.memory;
+    int64_t *matches = NULL;
+    size_t count = 0;
+    struct rows *rows =
+        db_query(session->db, "SELECT id, name FROM machines WHERE id <> ?1", DB_VALUES(DB_INTEGER(id)));
+    while (db_next(rows))
+        if (dictionary_named(session, &machine_table, aliases_resolve(session, db_text(rows, 1)), false) ==
+            id) {
+            matches = arena_grow(memory, matches, count, sizeof *matches);
+            matches[count++] = db_integer(rows, 0);
+        }
+    db_finish(rows);
+    for (size_t i = 0; i < count; i++) {
+        merge(session, &machine_table, matches[i], id);
+        tally_recount(session, machine_table.column, matches[i], i + 1 < count ? matches[i] : id);
+    }
+}
+
+static void set_aliases(struct session *session, int64_t id, json_t *aliases)
+{
+    db_run(session->db, "DELETE FROM machine_aliases WHERE machine_id = ?1", DB_VALUES(DB_INTEGER(id)));
+    for (size_t i = 0; i < json_array_size(aliases); i++) {
+        const char *pattern = json_string_value(json_array_get(aliases, i));
+        int64_t owner = db_find(session->db, "SELECT machine_id FROM machine_aliases WHERE pattern = ?1",
+                                DB_VALUES(DB_TEXT(pattern)));
+        if (owner && owner != id)
+            db_fail(session->db, ERROR_CONFLICT,
+                    "\"%.200s\" is an alias of another machine; remove it there first", pattern);
+        if (!owner)
+            db_insert(session->db, "machine_aliases",
+                      DB_VALUES(DB_INTEGER(id), DB_INTEGER(i), DB_TEXT(pattern)));
+    }
+    forget_names(session);
+    merge_machines_that_match(session, id);
+}
+
+static bool is_in_use(struct session *session, const struct named_table *table, int64_t id)
+{
+    const char *sql =
+        arena_format(&session->now.memory, "SELECT 1 FROM runs WHERE %s = ?1 LIMIT 1", table->column);
+    return db_find(session->db, sql, DB_VALUES(DB_INTEGER(id)));
+}
+
+/* Jobs go on reporting a machine's old name, so it becomes an alias. Called before the name changes. */
+static void keep_old_name(struct session *session, int64_t id, const char *new_name)
+{
+    db_run(session->db, "DELETE FROM machine_aliases WHERE pattern = ?1", DB_VALUES(DB_TEXT(new_name)));
+    db_run(
+        session->db,
+        "INSERT INTO machine_aliases SELECT id, (SELECT COALESCE(max(position), 0) + 1 FROM machine_aliases "
+        "WHERE machine_id = ?1), name FROM machines WHERE id = ?1 AND name NOT IN (SELECT pattern FROM "
+        "machine_aliases) "
+        "AND replace(replace(name, '*', ''), ?2, '') = name",
+        DB_VALUES(DB_INTEGER(id), DB_TEXT("?")));
+}
+
+/* Returns the id that the runs have afterwards. */
+static int64_t change_name(struct session *session, const struct named_table *table, int64_t id,
+                           const struct name_change *change)
+{
+    int64_t other_id = dictionary_named(session, table, change->new_name, false);
+    if (other_id == id)
+        return id;
+    if (table == &machine_table)
+        keep_old_name(session, id, change->new_name);
+    if (!other_id) {
+        run_on(session, "UPDATE @ SET name = ?2, folded = ?3 WHERE id = ?1", table->table,
+               DB_VALUES(DB_INTEGER(id), DB_TEXT(change->new_name),
+                         DB_TEXT(dictionary_fold(session, change->new_name))));
+        forget_names(session);
+        return id;
+    }
+    if (!change->merge && is_in_use(session, table, other_id))
+        db_fail(session->db, ERROR_CONFLICT,
+                "the %s \"%.200s\" exists already; merge the two if they are the same", table->noun,
+                change->new_name);
+    merge(session, table, id, other_id);
+    tally_recount(session, table->column, id, other_id);
+    return other_id;
+}
+
+/* A name in other letter case will do, if only one has it. */
+static int64_t find_named(struct session *session, const struct named_table *table, const char *name)
+{
+    int64_t id = dictionary_named(session, table, name, false);
+    const char *sql = arena_format(
+        &session->now.memory, "SELECT min(id) FROM %s WHERE folded = ?1 GROUP BY folded HAVING count(*) = 1",
+        table->table);
+    return id ? id : db_find(session->db, sql, DB_VALUES(DB_TEXT(dictionary_fold(session, name))));
+}
+
+static void write_change(struct session *session, void *context)
+{
+    const struct name_change *change = context;
+    const struct named_table *table = change->is_machine ? &machine_table : &app_table;
+    int64_t id = find_named(session, table, change->name);
+    if (!id && !change->new_name && (change->description || change->aliases))
+        id = dictionary_named(session, table, change->name, true);
+    if (!id)
+        db_fail(session->db, ERROR_NOT_FOUND, "there is no %s \"%.200s\"; list them to see their names",
+                table->noun, change->name);
+    if (change->new_name)
+        id = change_name(session, table, id, change);
+    if (change->description)
+        db_run(session->db, "UPDATE machines SET description = NULLIF(?2, '') WHERE id = ?1",
+               DB_VALUES(DB_INTEGER(id), DB_TEXT(change->description)));
+    if (change->aliases)
+        set_aliases(session, id, change->aliases);
+}
+
+int catalog_change(struct store *store, const struct name_change *change, struct error *error)
+{
+    return store_write(store, write_change, (void *)change, error);
+}

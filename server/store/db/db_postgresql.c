@@ -1,0 +1,502 @@
+/* The PostgreSQL driver.
+ *
+ * Writers take one advisory lock, so any number of daemons behave like SQLite's single writer: ids rise in
+ * the order of commits, and a uid that was looked up cannot appear before it is inserted. Inserted rows are
+ * gathered and sent by COPY. Every wait for the server has a deadline, and a broken connection is made anew
+ * by the next transaction. */
+#include <errno.h>
+#include <libpq-fe.h>
+#include <poll.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/lookup.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
+#include "server/store/db/db.h"
+
+enum {
+    BEGIN_WAIT_MS = 5000,   /* a server that cannot answer BEGIN in this time is away */
+    ANSWER_GRACE_MS = 5000, /* beyond the query time limit, which the server enforces itself */
+    WRITE_WAIT_MS = 600000, /* merging two machines may rewrite millions of rows */
+    MAX_PREPARED = 200,     /* filters make statements of their own */
+    MAX_PENDING_BYTES = 1 << 20,
+    MAX_TABLES = 32,
+    TYPE_BYTEA = 17,
+    TYPE_INT8 = 20,
+    TYPE_TEXT = 25,
+    TYPE_NUMERIC = 1700,
+};
+
+#define WRITER_LOCK "SELECT pg_advisory_xact_lock(1885761140)"
+
+struct pending {
+    const char *table;
+    struct buffer rows;
+};
+
+struct postgresql_db {
+    struct db db;
+    char *url;
+    char *name;
+    PGconn *connection; /* NULL while there is none */
+    int wait_ms;        /* for each answer; -1 for no limit */
+    bool is_copying;    /* the server has the last rows, but its answer is not read yet */
+    struct arena cache_memory;
+    struct lookup prepared;
+    struct pending pending[MAX_TABLES];
+};
+
+struct result {
+    struct rows rows;
+    PGresult *current;
+    int row;
+    bool streaming;
+    struct arena blobs;
+};
+
+static void disconnect(struct postgresql_db *self)
+{
+    PQfinish(self->connection);
+    self->connection = NULL;
+    self->is_copying = false;
+    arena_release(&self->cache_memory);
+    self->prepared = (struct lookup){0};
+}
+
+static void fail_away(struct postgresql_db *self, const char *cause)
+{
+    if (!cause)
+        cause = self->connection ? PQerrorMessage(self->connection) : "no connection";
+    db_fail(&self->db, ERROR_UNAVAILABLE, "PostgreSQL is away (%.*s); try again shortly",
+            (int)strcspn(cause, "\n"), cause);
+    disconnect(self);
+}
+
+static void fail(struct postgresql_db *self, const PGresult *result)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    /* 25006 is a read-only server: the primary has moved, and a new connection may find it. */
+    if (!state || text_starts_with(state, "08") || text_starts_with(state, "57P") ||
+        text_equal(state, "25006"))
+        fail_away(self, message);
+    else if (text_equal(state, "57014"))
+        db_fail(&self->db, ERROR_UNAVAILABLE,
+                "the query passed the time limit of %g s; narrow it by app, machine or date",
+                self->db.timeout_ms / 1e3);
+    else if (text_equal(state, "53100"))
+        db_fail(&self->db, ERROR_NO_SPACE,
+                "PostgreSQL's disk is full, so nothing was stored; free some space and try again");
+    else if (text_starts_with(state, "53") || text_starts_with(state, "40") || text_equal(state, "55P03"))
+        db_fail(&self->db, ERROR_UNAVAILABLE, "PostgreSQL is busy; try again shortly");
+    else
+        db_fail(&self->db, ERROR_SYSTEM, "PostgreSQL failed: %s", message);
+}
+
+static PGresult *await_result(struct postgresql_db *self)
+{
+    while (self->connection && PQisBusy(self->connection)) {
+        struct pollfd socket = {.fd = PQsocket(self->connection), .events = POLLIN};
+        int ready = poll(&socket, 1, self->wait_ms);
+        if (ready == 0)
+            fail_away(self, "it does not answer");
+        else if ((ready > 0 || errno != EINTR) && !PQconsumeInput(self->connection))
+            fail_away(self, NULL);
+    }
+    PGresult *result = self->connection ? PQgetResult(self->connection) : NULL;
+    if (result && PQresultStatus(result) == PGRES_FATAL_ERROR)
+        fail(self, result);
+    return result;
+}
+
+/* Returns the last result of what was just sent, or NULL after an error. */
+static PGresult *collect(struct postgresql_db *self, bool sent)
+{
+    PGresult *last = NULL;
+    if (!sent)
+        fail_away(self, NULL);
+    for (PGresult *result; (result = await_result(self));) {
+        PQclear(last);
+        last = result;
+        if (PQresultStatus(last) == PGRES_COPY_IN)
+            break;
+    }
+    if (db_ok(&self->db))
+        return last;
+    PQclear(last);
+    return NULL;
+}
+
+static void send_script(struct postgresql_db *self, const char *sql)
+{
+    PQclear(collect(self, PQsendQuery(self->connection, sql)));
+}
+
+static void await_copy(struct postgresql_db *self)
+{
+    if (self->is_copying)
+        PQclear(collect(self, true));
+    self->is_copying = false;
+}
+
+/* Does not wait for the answer, so that the server stores these rows while the next are made. */
+static void send_pending(struct postgresql_db *self, struct pending *pending)
+{
+    if (pending->rows.length)
+        await_copy(self);
+    if (pending->rows.overflowed)
+        db_fail(&self->db, ERROR_TOO_LARGE, "a row is larger than PostgreSQL can hold");
+    if (pending->rows.length && db_ok(&self->db)) {
+        char *sql = memory_format("COPY %s FROM STDIN", pending->table);
+        send_script(self, sql);
+        free(sql);
+        self->is_copying =
+            db_ok(&self->db) &&
+            PQputCopyData(self->connection, pending->rows.data, (int)pending->rows.length) == 1 &&
+            PQputCopyEnd(self->connection, NULL) == 1;
+        if (!self->is_copying && db_ok(&self->db))
+            fail_away(self, NULL);
+    }
+    buffer_release(&pending->rows);
+}
+
+static bool names_table(const char *sql, const char *table)
+{
+    size_t length = strlen(table);
+    for (const char *at = sql; (at = strstr(at, table)); at += length)
+        if (at > sql && at[-1] == ' ' && (at[length] == ' ' || !at[length]))
+            return true;
+    return false;
+}
+
+/* Sends the rows of the tables that `sql` names, or of all for NULL. */
+static void flush(struct postgresql_db *self, const char *sql)
+{
+    for (size_t i = 0; i < MAX_TABLES && self->pending[i].table; i++)
+        if (!sql || (self->pending[i].rows.length && names_table(sql, self->pending[i].table)))
+            send_pending(self, &self->pending[i]);
+    await_copy(self);
+    if (!sql)
+        memset(self->pending, 0, sizeof self->pending);
+}
+
+static void add_copy_value(struct buffer *out, const struct value *value)
+{
+    char digits[NUMBER_TEXT_BYTES];
+    if (number_present(value->number)) {
+        buffer_append(out, digits, number_format(value->number, digits));
+    } else if (!value->bytes) {
+        buffer_add(out, "\\N");
+    } else if (value->kind == VALUE_BLOB) {
+        buffer_add(out, "\\\\x");
+        char *room = buffer_reserve(out, value->length * 2);
+        if (room && sodium_bin2hex(room, value->length * 2 + 1, value->bytes, value->length))
+            buffer_commit(out, value->length * 2);
+    } else {
+        for (const char *text = value->bytes; *text;) {
+            size_t plain = strcspn(text, "\\\t\r\n");
+            buffer_append(out, text, plain);
+            text += plain;
+            if (*text)
+                buffer_printf(out, "\\%03o", *text++);
+        }
+    }
+}
+
+static void insert(struct db *db, const char *table, struct values values, size_t row_count)
+{
+    struct postgresql_db *self = (struct postgresql_db *)db;
+    struct pending *pending = self->pending;
+    while (pending->table && strcmp(pending->table, table) != 0)
+        if (++pending == self->pending + MAX_TABLES) {
+            flush(self, NULL);
+            pending = self->pending;
+        }
+    pending->table = table;
+    for (size_t i = 0; i < values.count; i++) {
+        add_copy_value(&pending->rows, &values.items[i]);
+        buffer_add_char(&pending->rows, (i + 1) % (values.count / row_count) ? '\t' : '\n');
+    }
+    if (pending->rows.length > MAX_PENDING_BYTES || pending->rows.overflowed)
+        send_pending(self, pending);
+}
+
+/* Returns the number by which the statement is named. Its values' types are part of what is prepared. */
+static size_t prepare(struct postgresql_db *self, const char *sql, struct values values,
+                      struct arena *scratch)
+{
+    static const Oid oids[] = {[VALUE_INTEGER] = TYPE_INT8,
+                               [VALUE_NUMBER] = TYPE_NUMERIC,
+                               [VALUE_TEXT] = TYPE_TEXT,
+                               [VALUE_BLOB] = TYPE_BYTEA};
+    Oid *types = arena_alloc(scratch, values.count, sizeof *types);
+    char *key = arena_alloc(scratch, values.count + strlen(sql) + 1, 1), *text = key + values.count;
+    for (size_t i = 0; i < values.count; i++) {
+        types[i] = oids[values.items[i].kind];
+        key[i] = (char)('0' + values.items[i].kind);
+    }
+    for (size_t i = 0; sql[i]; i++)
+        text[i] = sql[i] == '?' ? '$' : sql[i];
+    size_t number = self->prepared.count;
+    if (lookup_find(&self->prepared, key, &number))
+        return number;
+    const char *name = arena_format(scratch, "s%zu", number);
+    PQclear(collect(self, PQsendPrepare(self->connection, name, text, (int)values.count, types)));
+    if (db_ok(&self->db))
+        lookup_put(&self->prepared, &self->cache_memory, arena_text(&self->cache_memory, key), number);
+    return number;
+}
+
+static bool send_query(struct postgresql_db *self, const char *sql, struct values values)
+{
+    struct arena scratch = {0};
+    const char *name = arena_format(&scratch, "s%zu", prepare(self, sql, values, &scratch));
+    const char **data = arena_alloc(&scratch, values.count, sizeof *data);
+    int *lengths = arena_alloc(&scratch, values.count, sizeof *lengths);
+    int *is_binary = arena_alloc(&scratch, values.count, sizeof *is_binary);
+    for (size_t i = 0; i < values.count; i++) {
+        char digits[NUMBER_TEXT_BYTES];
+        const struct value *value = &values.items[i];
+        data[i] = number_format(value->number, digits) ? arena_text(&scratch, digits) : value->bytes;
+        lengths[i] = (int)value->length;
+        is_binary[i] = value->kind == VALUE_BLOB;
+    }
+    if (db_ok(&self->db) &&
+        !PQsendQueryPrepared(self->connection, name, (int)values.count, data, lengths, is_binary, 0))
+        fail_away(self, NULL);
+    arena_release(&scratch);
+    return db_ok(&self->db);
+}
+
+static struct rows *query(struct db *db, const char *sql, struct values values, bool streaming)
+{
+    struct postgresql_db *self = (struct postgresql_db *)db;
+    flush(self, sql);
+    if (!db_ok(db) || !send_query(self, sql, values))
+        return NULL;
+    struct result *result = memory_alloc(1, sizeof *result);
+    *result = (struct result){
+        .rows = {db}, .row = -1, .streaming = streaming && PQsetSingleRowMode(self->connection)};
+    if (!result->streaming)
+        result->current = collect(self, true);
+    return &result->rows;
+}
+
+static bool next(struct rows *rows)
+{
+    struct result *result = (struct result *)rows;
+    arena_release(&result->blobs);
+    if (result->streaming) {
+        PQclear(result->current);
+        result->current = await_result((struct postgresql_db *)rows->db);
+        result->row = -1;
+    }
+    return ++result->row < PQntuples(result->current);
+}
+
+static struct value column(struct rows *rows, int at, enum value_kind kind)
+{
+    struct result *result = (struct result *)rows;
+    struct value value = {kind};
+    if (PQgetisnull(result->current, result->row, at))
+        return value;
+    const char *text = PQgetvalue(result->current, result->row, at);
+    size_t length = (size_t)PQgetlength(result->current, result->row, at);
+    if (kind == VALUE_TEXT) {
+        value.bytes = text;
+        value.length = length;
+    } else if (kind == VALUE_BLOB) {
+        unsigned char *bytes = arena_alloc(&result->blobs, length / 2, 1);
+        if (length < 2 ||
+            sodium_hex2bin(bytes, length / 2, text + 2, length - 2, NULL, &value.length, NULL) != 0)
+            db_fail(rows->db, ERROR_SYSTEM, "PostgreSQL sent bytes in a form other than hex");
+        value.bytes = bytes;
+    } else {
+        value.number = number_parse(text);
+    }
+    return value;
+}
+
+static void finish(struct rows *rows)
+{
+    struct result *result = (struct result *)rows;
+    if (result->streaming)
+        PQclear(collect((struct postgresql_db *)rows->db, true));
+    PQclear(result->current);
+    arena_release(&result->blobs);
+    free(result);
+}
+
+static void script(struct db *db, const char *sql)
+{
+    struct postgresql_db *self = (struct postgresql_db *)db;
+    flush(self, NULL);
+    if (db_ok(db))
+        send_script(self, sql);
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+static void connect_db(struct postgresql_db *self)
+{
+    /* What the URL sets overrides the keys before it. */
+    const char *keys[] = {"connect_timeout",
+                          "keepalives_idle",
+                          "tcp_user_timeout",
+                          "fallback_application_name",
+                          "dbname",
+                          "client_encoding",
+                          NULL};
+    const char *settings[] = {"3", "10", "20000", "perfvaultd", self->url, "UTF8", NULL};
+    self->connection = PQconnectdbParams(keys, settings, 1);
+    if (PQstatus(self->connection) != CONNECTION_OK) {
+        fail_away(self, NULL);
+        return;
+    }
+    PQsetNoticeProcessor(self->connection, ignore_notice, NULL);
+    if (!text_equal(PQparameterStatus(self->connection, "server_encoding"), "UTF8")) {
+        db_fail(&self->db, ERROR_INVALID,
+                "%s does not use UTF-8; create it with createdb -E UTF8 -T template0", self->name);
+        disconnect(self);
+        return;
+    }
+    /* A daemon that hangs or is cut off must not keep the writers' lock for ever. */
+    send_script(self,
+                "SET bytea_output = hex; SET extra_float_digits = 3; SET jit = off; SET lock_timeout = '60s';"
+                "SET idle_in_transaction_session_timeout = '10min'; SET random_page_cost = 1.1;"
+                "SELECT set_config('synchronous_commit', 'on', false)"
+                " WHERE current_setting('synchronous_commit') = 'off'");
+}
+
+static bool begin(struct db *db, bool writing)
+{
+    struct postgresql_db *self = (struct postgresql_db *)db;
+    char sql[128];
+    snprintf(sql, sizeof sql, "BEGIN ISOLATION LEVEL %s; SET LOCAL statement_timeout = %d",
+             writing ? "READ COMMITTED" : "REPEATABLE READ READ ONLY", writing ? 0 : db->timeout_ms);
+    self->wait_ms = BEGIN_WAIT_MS;
+    if (self->prepared.count > MAX_PREPARED)
+        disconnect(self);
+    if (self->connection)
+        send_script(self, sql);
+    bool is_same = self->connection != NULL;
+    if (!is_same) {
+        db->error.kind = ERROR_NONE;
+        connect_db(self);
+        script(db, sql);
+    }
+    self->wait_ms = writing ? WRITE_WAIT_MS : db->timeout_ms ? db->timeout_ms + ANSWER_GRACE_MS : -1;
+    if (writing)
+        script(db, WRITER_LOCK);
+    return is_same;
+}
+
+static void commit(struct db *db)
+{
+    script(db, "COMMIT");
+}
+
+static void rollback(struct db *db)
+{
+    struct postgresql_db *self = (struct postgresql_db *)db;
+    flush(self, NULL); /* after an error, this drops the rows */
+    self->wait_ms = BEGIN_WAIT_MS;
+    if (self->connection)
+        send_script(self, "ROLLBACK");
+}
+
+static void close_db(struct db *db)
+{
+    struct postgresql_db *self = (struct postgresql_db *)db;
+    disconnect(self);
+    free(self->url);
+    free(self->name);
+    free(self);
+}
+
+static void add_pattern(struct buffer *out, const char *pattern)
+{
+    for (; *pattern; pattern++) {
+        if (strchr("%_\\", *pattern))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, *pattern == '*' ? '%' : *pattern == '?' ? '_' : *pattern);
+    }
+}
+
+static const char *const words[] = {
+    "{ID}",        "BIGINT PRIMARY KEY",
+    "{TEXT}",      "TEXT COLLATE \"C\"",
+    "{BLOB}",      "BYTEA",
+    "{CLUSTERED}", "",
+    "{ISO(}",      "to_char(to_timestamp(",
+    "{)ISO}",      " / 1000000) AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"')",
+    NULL};
+
+/* The same rule as expression_operand. */
+#define CREATE_OPERAND(type)                                                                                \
+    "CREATE FUNCTION operand(x " type ") RETURNS DOUBLE PRECISION LANGUAGE sql IMMUTABLE PARALLEL SAFE AS " \
+    "'SELECT CASE WHEN x = 0 OR abs(x) BETWEEN 1e-150 AND 1e150 THEN CAST(x AS DOUBLE PRECISION) END';"
+
+static const struct driver postgresql_driver = {
+    .words = words,
+    .setup = CREATE_OPERAND("NUMERIC") CREATE_OPERAND("DOUBLE PRECISION"),
+    .count_tables_named =
+        "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE ?1",
+    .match_operator = "LIKE",
+    .add_pattern = add_pattern,
+    .close = close_db,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .script = script,
+    .query = query,
+    .insert = insert,
+    .next = next,
+    .column = column,
+    .finish = finish,
+};
+
+/* NULL for a URL that libpq cannot read, or would misread so that part of a password ends up as the host,
+ * port or database, and with that in its messages. */
+static char *describe(const char *url)
+{
+    const char *authority = strstr(url, "://") + strlen("://"), *at_sign = strchr(authority, '@');
+    if (at_sign &&
+        (at_sign != strrchr(authority, '@') || strcspn(authority, "/?") < (size_t)(at_sign - authority)))
+        return NULL;
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    const char *database = "", *host = "this host";
+    for (const PQconninfoOption *option = options; option && option->keyword; option++) {
+        if (option->val && strcmp(option->keyword, "dbname") == 0)
+            database = option->val;
+        if (option->val && strcmp(option->keyword, "host") == 0)
+            host = option->val;
+    }
+    char *name = options ? memory_format("the PostgreSQL database \"%s\" on %s", database, host) : NULL;
+    PQconninfoFree(options);
+    return name;
+}
+
+struct db *postgresql_open(const char *url, enum db_mode mode, struct error *error)
+{
+    (void)mode;
+    char *name = describe(url);
+    if (!name) {
+        error_format(
+            error, ERROR_USAGE,
+            "the database URL is malformed; write postgresql://USER@HOST:PORT/DATABASE, with any other "
+            "@, /, ? or %% percent-encoded, and keep the password in ~/.pgpass or PGPASSWORD");
+        return NULL;
+    }
+    struct postgresql_db *self = memory_alloc(1, sizeof *self);
+    self->db = (struct db){.driver = &postgresql_driver, .name = name};
+    self->url = memory_text(url);
+    self->name = name;
+    return &self->db;
+}

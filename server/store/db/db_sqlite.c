@@ -1,0 +1,391 @@
+/* The SQLite driver.
+ *
+ * Every commit is synced (synchronous=FULL). The one writing connection also runs the checkpoints:
+ * before 3.51.3, a checkpoint beside a write on another connection can corrupt the file. */
+#include <errno.h>
+#include <math.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/vfs.h>
+
+#include "common/util/lookup.h"
+#include "common/util/timestamp.h"
+#include "server/query/expression.h"
+#include "server/store/db/db.h"
+
+enum {
+    BUSY_TIMEOUT_MS = 30000,     /* outlasts another program's write, such as a user's CREATE INDEX */
+    CHECKPOINT_PAGES = 8192,     /* commits rewrite the same few pages, so rare checkpoints save much */
+    CHECKPOINT_WAIT_MS = 250,    /* for readers that keep the log from starting over */
+    MAX_CACHED_STATEMENTS = 200, /* filters make statements of their own */
+    STEPS_BETWEEN_CLOCK_CHECKS = 20000,
+};
+
+struct statement {
+    struct rows rows;
+    sqlite3_stmt *handle;
+    bool in_use;
+    bool cached;
+};
+
+struct sqlite_db {
+    struct db db;
+    sqlite3 *handle;
+    char *path;
+    int64_t deadline_us;
+    int pages_before_checkpoint;
+    struct arena cache_memory;
+    struct lookup by_sql;
+    struct statement **statements;
+    size_t statement_count;
+};
+
+static void fail(struct sqlite_db *self)
+{
+    int code = sqlite3_errcode(self->handle) & 0xFF, cause = sqlite3_system_errno(self->handle);
+    int detail = sqlite3_extended_errcode(self->handle);
+    /* Only ENOSPC becomes SQLITE_FULL. A quota, which is the usual limit on a cluster, is just a failed
+     * write. */
+    bool cannot_write =
+        detail == SQLITE_IOERR_WRITE || detail == SQLITE_IOERR_FSYNC || detail == SQLITE_IOERR_SHMSIZE;
+    if (code == SQLITE_FULL || (code == SQLITE_CANTOPEN && cause == ENOSPC))
+        db_fail(
+            &self->db, ERROR_NO_SPACE,
+            "the disk that holds the archive is full, so nothing was stored; free some space and try again");
+    else if (cannot_write)
+        db_fail(&self->db, ERROR_NO_SPACE,
+                "the archive cannot be written, as its disk is full, over quota or failing; free some space "
+                "and try again");
+    else if (code == SQLITE_INTERRUPT)
+        db_fail(&self->db, ERROR_UNAVAILABLE,
+                "the query passed the time limit of %g s; narrow it by app, machine or date",
+                self->db.timeout_ms / 1e3);
+    else if (code == SQLITE_BUSY || code == SQLITE_LOCKED || code == SQLITE_PROTOCOL)
+        db_fail(&self->db, ERROR_UNAVAILABLE, "another program is holding the archive; try again shortly");
+    else if (code == SQLITE_NOTADB)
+        db_fail(&self->db, ERROR_INVALID, "%s is not an SQLite database; check the path", self->path);
+    else if (code == SQLITE_CORRUPT)
+        db_fail(&self->db, ERROR_SYSTEM, "%s is damaged; restore it from a backup", self->path);
+    else if (code == SQLITE_CANTOPEN)
+        db_fail(&self->db, ERROR_SYSTEM, "cannot open %s: %s", self->path, strerror(cause ? cause : EACCES));
+    else if (strstr(sqlite3_errmsg(self->handle), "parser stack overflow"))
+        db_fail(&self->db, ERROR_USAGE,
+                "the filter passes the limit on nesting; use fewer levels of brackets");
+    else
+        db_fail(&self->db, ERROR_SYSTEM, "SQLite failed on %s: %s", self->path, sqlite3_errmsg(self->handle));
+}
+
+static void forget_statements(struct sqlite_db *self)
+{
+    for (size_t i = 0; i < self->statement_count; i++) {
+        sqlite3_finalize(self->statements[i]->handle);
+        free(self->statements[i]);
+    }
+    arena_release(&self->cache_memory);
+    self->by_sql = (struct lookup){0};
+    self->statements = NULL;
+    self->statement_count = 0;
+}
+
+static struct statement *cached_statement(struct sqlite_db *self, const char *key)
+{
+    size_t at;
+    return lookup_find(&self->by_sql, key, &at) ? self->statements[at] : NULL;
+}
+
+/* With a key, the statement is kept for reuse. */
+static struct statement *prepare(struct sqlite_db *self, const char *sql, const char *key)
+{
+    sqlite3_stmt *handle;
+    if (sqlite3_prepare_v3(self->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &handle, NULL) != SQLITE_OK) {
+        fail(self);
+        return NULL;
+    }
+    struct statement *statement = memory_alloc(1, sizeof *statement);
+    *statement = (struct statement){.rows = {&self->db}, .handle = handle, .cached = key != NULL};
+    if (key) {
+        struct arena *memory = &self->cache_memory;
+        self->statements =
+            arena_grow(memory, self->statements, self->statement_count, sizeof *self->statements);
+        lookup_put(&self->by_sql, memory, arena_text(memory, key), self->statement_count);
+        self->statements[self->statement_count++] = statement;
+    }
+    return statement;
+}
+
+static int bind_value(sqlite3_stmt *handle, int position, const struct value *value)
+{
+    if (value->number.kind == NUMBER_INTEGER)
+        return sqlite3_bind_int64(handle, position, value->number.integer);
+    if (value->number.kind == NUMBER_REAL)
+        return sqlite3_bind_double(handle, position, value->number.real);
+    if (!value->bytes)
+        return sqlite3_bind_null(handle, position);
+    if (value->kind == VALUE_TEXT)
+        return sqlite3_bind_text(handle, position, value->bytes, -1, SQLITE_STATIC);
+    return sqlite3_bind_blob64(handle, position, value->bytes, value->length, SQLITE_STATIC);
+}
+
+static struct rows *start(struct sqlite_db *self, struct statement *statement, struct values values)
+{
+    if (!statement)
+        return NULL;
+    statement->in_use = true;
+    for (size_t i = 0; i < values.count; i++)
+        if (bind_value(statement->handle, (int)i + 1, &values.items[i]) != SQLITE_OK)
+            fail(self);
+    return &statement->rows;
+}
+
+static struct rows *query(struct db *db, const char *sql, struct values values, bool streaming)
+{
+    (void)streaming;
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    struct statement *statement = cached_statement(self, sql);
+    if (!statement || statement->in_use)
+        statement = prepare(self, sql, statement ? NULL : sql);
+    return start(self, statement, values);
+}
+
+static bool next(struct rows *rows)
+{
+    int status = sqlite3_step(((struct statement *)rows)->handle);
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        fail((struct sqlite_db *)rows->db);
+    return status == SQLITE_ROW;
+}
+
+static struct value column(struct rows *rows, int at, enum value_kind kind)
+{
+    sqlite3_stmt *handle = ((struct statement *)rows)->handle;
+    struct value value = {kind};
+    int type = sqlite3_column_type(handle, at);
+    if (type == SQLITE_NULL)
+        return value;
+    if (kind == VALUE_TEXT || kind == VALUE_BLOB) {
+        value.bytes = kind == VALUE_TEXT ? sqlite3_column_text(handle, at) : sqlite3_column_blob(handle, at);
+        value.length = (size_t)sqlite3_column_bytes(handle, at);
+    } else {
+        value.number = type == SQLITE_INTEGER ? number_integer(sqlite3_column_int64(handle, at))
+                                              : number_real(sqlite3_column_double(handle, at));
+    }
+    return value;
+}
+
+static void finish(struct rows *rows)
+{
+    struct statement *statement = (struct statement *)rows;
+    statement->in_use = false;
+    sqlite3_reset(statement->handle);
+    if (!statement->cached) {
+        sqlite3_finalize(statement->handle);
+        free(statement);
+    }
+}
+
+static void insert(struct db *db, const char *table, struct values values, size_t row_count)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    char key[64] = "";
+    if (row_count > 1)
+        snprintf(key, sizeof key, "%s x %zu", table, row_count);
+    struct statement *statement = cached_statement(self, *key ? key : table);
+    if (!statement) {
+        /* OR ROLLBACK spares SQLite a journal for each statement; any error ends the transaction anyway. */
+        struct buffer sql = {0};
+        buffer_printf(&sql, "INSERT OR ROLLBACK INTO %s VALUES (?", table);
+        for (size_t i = 1; i < values.count; i++)
+            buffer_add(&sql, i % (values.count / row_count) ? ",?" : "),(?");
+        buffer_add(&sql, ")");
+        statement = prepare(self, buffer_text(&sql), *key ? key : table);
+        buffer_release(&sql);
+    }
+    struct rows *rows = start(self, statement, values);
+    db_next(rows);
+    db_finish(rows);
+}
+
+static void script(struct db *db, const char *sql)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    if (sqlite3_exec(self->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        fail(self);
+}
+
+static bool begin(struct db *db, bool writing)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    if (self->statement_count > MAX_CACHED_STATEMENTS)
+        forget_statements(self);
+    self->deadline_us =
+        db->timeout_ms && !writing ? timestamp_monotonic_us() + db->timeout_ms * INT64_C(1000) : 0;
+    db_find(db, writing ? "BEGIN IMMEDIATE" : "BEGIN", DB_NO_VALUES);
+    return true;
+}
+
+static void commit(struct db *db)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    self->deadline_us = 0;
+    db_find(db, "COMMIT", DB_NO_VALUES);
+}
+
+static void rollback(struct db *db)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    self->deadline_us = 0;
+    if (!sqlite3_get_autocommit(self->handle))
+        sqlite3_exec(self->handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static void close_db(struct db *db)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    forget_statements(self);
+    sqlite3_close(self->handle);
+    free(self->path);
+    free(self);
+}
+
+static void add_pattern(struct buffer *out, const char *pattern)
+{
+    for (; *pattern; pattern++)
+        if (*pattern == '[')
+            buffer_add(out, "[[]");
+        else
+            buffer_add_char(out, *pattern);
+}
+
+static const char *const words[] = {"{ID}",        "INTEGER PRIMARY KEY",
+                                    "{TEXT}",      "TEXT",
+                                    "{BLOB}",      "BLOB",
+                                    "{CLUSTERED}", "WITHOUT ROWID",
+                                    "{ISO(}",      "strftime('%Y-%m-%dT%H:%M:%SZ', ",
+                                    "{)ISO}",      " / 1000000, 'unixepoch')",
+                                    NULL};
+
+static const struct driver sqlite_driver = {
+    .words = words,
+    .setup = "",
+    .count_tables_named = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name LIKE ?1",
+    .match_operator = "GLOB",
+    .logs_whole_pages = true,
+    .add_pattern = add_pattern,
+    .close = close_db,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .script = script,
+    .query = query,
+    .insert = insert,
+    .next = next,
+    .column = column,
+    .finish = finish,
+};
+
+static int is_past_deadline(void *context)
+{
+    const struct sqlite_db *self = context;
+    return self->deadline_us && timestamp_monotonic_us() > self->deadline_us;
+}
+
+static void operand(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    if (sqlite3_value_type(arguments[0]) != SQLITE_NULL)
+        sqlite3_result_double(context, expression_operand(sqlite3_value_double(arguments[0])));
+}
+
+/* Waits briefly for readers, so that the log starts over and stays bounded. A long reader, such as a backup,
+ * is waited for again only after the log has grown by as much once more. */
+static int checkpoint_if_due(void *context, sqlite3 *handle, const char *schema, int pages)
+{
+    struct sqlite_db *self = context;
+    if (pages < CHECKPOINT_PAGES)
+        self->pages_before_checkpoint = CHECKPOINT_PAGES;
+    if (pages < self->pages_before_checkpoint)
+        return SQLITE_OK;
+    sqlite3_busy_timeout(handle, CHECKPOINT_WAIT_MS);
+    int status = sqlite3_wal_checkpoint_v2(handle, schema, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    sqlite3_busy_timeout(handle, BUSY_TIMEOUT_MS);
+    self->pages_before_checkpoint = CHECKPOINT_PAGES + (status == SQLITE_OK ? 0 : pages);
+    return SQLITE_OK;
+}
+
+static bool is_on_network(const char *path)
+{
+    static const unsigned long kinds[] = {
+        0x6969,     /* NFS */
+        0x0BD00BD0, /* Lustre */
+        0x47504653, /* GPFS */
+        0x19830326, /* BeeGFS */
+        0x00C36400, /* CephFS */
+        0xAAD7AAEA, /* PanFS */
+        0x18031977, /* WekaFS */
+        0x20030528, /* OrangeFS */
+        0xFF534D42, /* CIFS */
+        0xFE534D42, /* SMB2 */
+        0x5346414F, /* OpenAFS */
+        0x6B414653, /* kAFS */
+        0x01161970, /* GFS2 */
+        0x7461636F, /* OCFS2 */
+        0x01021997, /* 9P */
+        0x65735546, /* FUSE, which is mostly sshfs, GlusterFS or DAOS on a cluster */
+    };
+    struct statfs status;
+    if (statfs(path, &status) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if ((uint32_t)status.f_type == kinds[i])
+            return true;
+    return false;
+}
+
+bool sqlite_choose_journal(struct db *db)
+{
+    struct sqlite_db *self = (struct sqlite_db *)db;
+    /* WAL needs memory that all users of the file share, which hosts do not. TRUNCATE commits with the file's
+     * own sync, where DELETE would also need the directory's. */
+    bool use_wal = !is_on_network(self->path);
+    db_script(db, use_wal ? "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864"
+                          : "PRAGMA journal_mode = TRUNCATE");
+    sqlite3_wal_hook(self->handle, checkpoint_if_due, self);
+    return use_wal;
+}
+
+/* Keeping count of SQLite's memory takes a global lock on every allocation. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+struct db *sqlite_open(const char *path, enum db_mode mode, struct error *error)
+{
+    struct sqlite_db *self = memory_alloc(1, sizeof *self);
+    self->path = memory_text(path);
+    self->db = (struct db){.driver = &sqlite_driver, .name = self->path};
+    self->pages_before_checkpoint = CHECKPOINT_PAGES;
+    /* Readers open for writing too, so that they can roll back the journal of a crashed writer. */
+    int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (mode == DB_WRITE ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(path, &self->handle, flags, NULL) != SQLITE_OK) {
+        fail(self);
+    } else {
+        sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);
+        sqlite3_progress_handler(self->handle, STEPS_BETWEEN_CLOCK_CHECKS, is_past_deadline, self);
+        sqlite3_create_function(self->handle, "operand", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, operand,
+                                NULL, NULL);
+        if (mode == DB_INSPECT)
+            sqlite3_db_config(self->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    }
+    db_script(&self->db,
+              mode == DB_WRITE
+                  ? "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192; PRAGMA secure_delete = FAST"
+                  : "PRAGMA query_only = 1; PRAGMA cache_size = -2048");
+    if (db_ok(&self->db))
+        return &self->db;
+    *error = self->db.error;
+    close_db(&self->db);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* The numbered migrations of schema/. */
+#pragma once
+
+#include "server/store/db/db.h"
+
+/* Generated from the SQL files; migration N is entry N - 1. */
+extern const char *const migrations[];
+extern const int migration_count;
+
+/* These three work inside the caller's transaction. */
+
+/* 0 for an empty database. Fails for one that is not an archive, or is newer than this program. */
+int migrate_read_version(struct db *db);
+/* The same, and fails for an empty database too. */
+int migrate_require_archive(struct db *db);
+/* Applies what is missing up to `version`. */
+void migrate_to(struct db *db, int version);

@@ -1,0 +1,459 @@
+/* A comparison with an absent value is NULL in SQL, which WHERE, AND and OR already treat as false. Only
+ * `not` has to be spelled differently, as IS NOT TRUE. */
+#include "server/store/read/filter_sql.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
+#include "server/store/aliases.h"
+#include "server/store/dictionary.h"
+
+/* Deeper than any sensible chain of defined metrics; a circle reaches it at once. */
+enum { MAX_DEFINITION_DEPTH = 8 };
+
+/* Fewer runs with a tag are fetched from its index and sorted. With more, testing the newest soon fills a
+ * page. */
+enum { COMMON_TAG_RUNS = 5000, COMMON_TAG_RUNS_IF_REPEATED = 100 };
+
+#define DAY_US (86400 * MICROSECONDS_PER_SECOND)
+
+static bool ok(const struct sql *sql)
+{
+    return db_ok(sql->session->db);
+}
+
+static void refuse(struct sql *sql, const struct node *node, const char *before, const char *after)
+{
+    if (ok(sql))
+        expression_fail(&sql->session->db->error, node->column, "%s%.200s%s", before,
+                        node->kind <= NODE_NAME ? node->text : "this", after);
+}
+
+void filter_add_row_value(struct sql *sql, const struct reference *metric)
+{
+    if (metric->rate_ids && metric->has_plain_rows)
+        sql_add(sql, "CASE WHEN v.metric_id IN (%s) THEN v.per_cycle ELSE v.value END", metric->rate_ids);
+    else
+        sql_add(sql, metric->rate_ids ? "v.per_cycle" : "v.value");
+}
+
+void filter_add_row_condition(struct sql *sql, const struct reference *metric)
+{
+    sql_add(sql, "v.metric_id IN (%s) AND ", metric->metric_ids);
+    filter_add_row_value(sql, metric);
+    sql_add(sql, " IS NOT NULL");
+}
+
+static void add_stored_value(struct sql *sql, const struct reference *metric)
+{
+    if (metric->is_runtime) {
+        sql_add(sql, "r.runtime");
+        return;
+    }
+    sql_add(sql, "(SELECT ");
+    filter_add_row_value(sql, metric);
+    sql_add(sql, " FROM all_values v WHERE v.run_id = r.id AND ");
+    filter_add_row_condition(sql, metric);
+    sql_add(sql, ")");
+}
+
+static void add_metric(struct sql *sql, const struct reference *metric)
+{
+    if (!metric->definition) {
+        add_stored_value(sql, metric);
+        return;
+    }
+    bool is_stored = metric->has_plain_rows || metric->rate_ids;
+    /* A reported value beats the formula. */
+    sql_add(sql, is_stored ? "COALESCE(" : "(");
+    if (is_stored) {
+        add_stored_value(sql, metric);
+        sql_add(sql, ", ");
+    }
+    if (++sql->definition_depth > MAX_DEFINITION_DEPTH)
+        db_fail(sql->session->db, ERROR_USAGE,
+                "\"%.200s\" is defined through itself, or through more than %d other "
+                "defined metrics; write the formula out",
+                metric->name, MAX_DEFINITION_DEPTH);
+    filter_add_value(sql, metric->definition->formula);
+    sql->definition_depth--;
+    sql_add(sql, ")");
+}
+
+static void add_field_row(struct sql *sql, const struct reference *field)
+{
+    sql_add(sql, " FROM %s AND f.name_id = %" PRId64,
+            field->kind == REFERENCE_PARAM ? "param_values f WHERE f.params_id = r.params_id"
+                                           : "run_env f WHERE f.run_id = r.id",
+            field->name_id);
+}
+
+static void add_named_number(struct sql *sql, const struct node *name)
+{
+    struct reference reference = reference_resolve(sql->session, name);
+    if (reference.kind == REFERENCE_METRIC) {
+        add_metric(sql, &reference);
+    } else if (reference.kind >= REFERENCE_PARAM) {
+        sql_add(sql, "(SELECT f.number");
+        add_field_row(sql, &reference);
+        sql_add(sql, ")");
+    } else if (reference.kind == REFERENCE_ID) {
+        sql_add(sql, "r.id");
+    } else {
+        refuse(sql, name, "", " is not a number; compare it with text in \"quotes\"");
+    }
+}
+
+static void add_operand(struct sql *sql, const struct node *node)
+{
+    sql_add(sql, "operand(");
+    filter_add_value(sql, node);
+    sql_add(sql, ")");
+}
+
+void filter_add_value(struct sql *sql, const struct node *node)
+{
+    if (!ok(sql))
+        return;
+    if (node->kind == NODE_NUMBER) {
+        sql_bind_number(sql, node->number);
+    } else if (node->kind == NODE_NAME) {
+        add_named_number(sql, node);
+    } else if (node->kind == NODE_TEXT) {
+        refuse(sql, node, "expected a number, not the text \"",
+               "\"; a name goes without quotes, or in `backquotes`");
+    } else if (node->kind == NODE_ARITHMETIC) {
+        bool divides = node->symbol[0] == '/';
+        add_operand(sql, node->left);
+        sql_add(sql, " %s %s", node->symbol, divides ? "NULLIF(" : "");
+        add_operand(sql, node->right);
+        sql_add(sql, "%s", divides ? ", 0)" : "");
+    } else {
+        sql_add(sql, node->kind == NODE_ABS ? "abs(" : "(- ");
+        add_operand(sql, node->left);
+        sql_add(sql, ")");
+    }
+}
+
+static const struct named_table *table_of(enum reference_kind kind)
+{
+    return kind == REFERENCE_APP ? &app_table : kind == REFERENCE_MACHINE ? &machine_table : NULL;
+}
+
+void filter_add_text(struct sql *sql, const struct reference *reference)
+{
+    const struct named_table *table = table_of(reference->kind);
+    if (table) {
+        sql_add(sql, "(SELECT folded FROM %s WHERE id = r.%s)", table->table, table->column);
+    } else if (reference->kind >= REFERENCE_PARAM) {
+        sql_add(sql, "(SELECT f.value");
+        add_field_row(sql, reference);
+        sql_add(sql, ")");
+    } else if (reference->kind == REFERENCE_STATUS) {
+        sql_add(sql, "CASE WHEN r.failed = 1 THEN 'failed' ELSE 'ok' END");
+    } else {
+        sql_add(sql, reference->kind == REFERENCE_UID ? "r.uid" : "r.note");
+    }
+}
+
+/* Ids are looked up first, as a single one lets an index give the runs in order. */
+static void add_name_equals(struct sql *sql, const struct named_table *table, const char *name)
+{
+    struct session *session = sql->session;
+    const char *query =
+        arena_format(&session->now.memory, "SELECT id FROM %s WHERE folded = ?1", table->table);
+    struct rows *rows = db_query(session->db, query, DB_VALUES(DB_TEXT(dictionary_fold(session, name))));
+    size_t count = 0;
+    sql_add(sql, "r.%s IN (", table->column);
+    for (; db_next(rows); count++) {
+        sql_add(sql, "%s", count ? ", " : "");
+        sql_bind(sql, DB_INTEGER(db_integer(rows, 0)));
+    }
+    db_finish(rows);
+    if (!count)
+        sql_bind(sql, DB_INTEGER(table == &machine_table
+                                     ? dictionary_named(session, table, aliases_resolve(session, name), false)
+                                     : 0));
+    sql_add(sql, ")");
+}
+
+/* A name set against one literal, or against a list of them with "=". != and !~ are turned into negations. */
+struct test {
+    struct reference name;
+    const struct node *name_node;
+    const char *symbol;
+    const struct node *literals;
+    bool negated;
+};
+
+static bool is_match(const struct test *test)
+{
+    return test->symbol[0] == '~';
+}
+
+static bool is_equality(const struct test *test)
+{
+    return test->symbol[0] == '=';
+}
+
+static const char *literal_text(struct sql *sql, const struct node *literal)
+{
+    char digits[NUMBER_TEXT_BYTES];
+    if (*literal->text || !number_format(literal->number, digits))
+        return literal->text;
+    return arena_text(&sql->session->now.memory, digits);
+}
+
+static void add_text_test(struct sql *sql, const struct test *test, const char *column, const char *text)
+{
+    const struct driver *driver = sql->session->db->driver;
+    sql_add(sql, "%s %s ", column, is_match(test) ? driver->match_operator : test->symbol);
+    if (is_match(test)) {
+        struct buffer pattern = {0};
+        driver->add_pattern(&pattern, text);
+        text = arena_text(&sql->session->now.memory, buffer_text(&pattern));
+        buffer_release(&pattern);
+    }
+    sql_bind(sql, DB_TEXT(text));
+}
+
+static void add_field_test(struct sql *sql, const struct test *test, const struct node *literal)
+{
+    char spelling[NUMBER_TEXT_BYTES];
+    struct field field = {.text = literal_text(sql, literal), .number = literal->number};
+    if (literal->kind == NODE_TEXT)
+        field.number = number_parse(literal->text);
+    /* "16" is 16, but the version "1.10" is not 1.1. */
+    bool is_number = literal->kind == NODE_NUMBER || field_key(&field, spelling) == spelling;
+    if (is_match(test) || !is_number) {
+        add_text_test(sql, test, "f.value", field.text);
+    } else if (literal->kind == NODE_TEXT && is_equality(test)) {
+        add_text_test(sql, test, "f.value", field.text);
+        sql_add(sql, " OR ");
+        add_text_test(sql, test, "f.value", arena_text(&sql->session->now.memory, spelling));
+    } else {
+        sql_add(sql, "f.number %s ", test->symbol);
+        sql_bind_number(sql, field.number);
+    }
+}
+
+/* A date without a time stands for its whole day. */
+static void add_time_test(struct sql *sql, const struct test *test, const struct node *literal)
+{
+    const char *column = test->name.kind == REFERENCE_STARTED ? "r.sort_time" : "r.uploaded";
+    int64_t first = 0;
+    enum timestamp_form form = timestamp_parse(literal->text, &first);
+    if (form == TIMESTAMP_INVALID || is_match(test))
+        refuse(sql, literal,
+               "expected <, =, > and a date such as \"2026-03-31\" or \"2026-03-31T10:18:38Z\", not ", "");
+    int64_t last = first + (form == TIMESTAMP_DATE ? DAY_US - 1 : 0);
+    sql_add(sql, "%s %s ", column, is_equality(test) ? "BETWEEN" : test->symbol);
+    sql_bind(sql, DB_INTEGER(text_equal(test->symbol, ">") || text_equal(test->symbol, "<=") ? last : first));
+    if (is_equality(test)) {
+        sql_add(sql, " AND ");
+        sql_bind(sql, DB_INTEGER(last));
+    }
+}
+
+static void add_literal_test(struct sql *sql, const struct test *test, const struct node *literal)
+{
+    enum reference_kind kind = test->name.kind;
+    const char *text = literal_text(sql, literal);
+    if (kind == REFERENCE_STATUS &&
+        !(is_equality(test) && (text_equal(text, "ok") || text_equal(text, "failed"))))
+        refuse(sql, literal,
+               "status is either \"ok\" or \"failed\", so it cannot be compared like this with ", "");
+    if (kind >= REFERENCE_PARAM) {
+        add_field_test(sql, test, literal);
+    } else if (kind == REFERENCE_STARTED || kind == REFERENCE_UPLOADED) {
+        add_time_test(sql, test, literal);
+    } else if (kind == REFERENCE_STATUS) {
+        sql_add(sql, "r.failed = %d", text_equal(text, "failed")); /* written out, as its index is partial */
+    } else if (kind == REFERENCE_TAG) {
+        add_text_test(sql, test, "n.name", text);
+    } else if (table_of(kind) && is_equality(test)) {
+        add_name_equals(sql, table_of(kind), text);
+    } else {
+        filter_add_text(sql, &test->name);
+        add_text_test(sql, test, "", table_of(kind) ? dictionary_fold(sql->session, text) : text);
+    }
+}
+
+/* Halving keeps the tree of a long list shallow, as SQLite requires. */
+static const struct node *add_any_of(struct sql *sql, const struct test *test, const struct node *literal,
+                                     size_t count)
+{
+    sql_add(sql, "(");
+    if (count == 1) {
+        add_literal_test(sql, test, literal);
+        literal = literal->next;
+    } else {
+        literal = add_any_of(sql, test, literal, count / 2);
+        sql_add(sql, " OR ");
+        literal = add_any_of(sql, test, literal, count - count / 2);
+    }
+    sql_add(sql, ")");
+    return literal;
+}
+
+static void add_presence(struct sql *sql, const struct reference *reference, const struct node *name)
+{
+    if (reference->kind == REFERENCE_METRIC) {
+        filter_add_value(sql, name);
+        sql_add(sql, " IS NOT NULL");
+    } else if (reference->kind >= REFERENCE_NOTE) {
+        filter_add_text(sql, reference);
+        sql_add(sql, " IS NOT NULL");
+    } else if (reference->kind == REFERENCE_TAG) {
+        sql_add(sql, "EXISTS (SELECT 1 FROM run_tags t WHERE t.run_id = r.id)");
+    } else {
+        sql_add(sql, reference->kind == REFERENCE_STARTED ? "r.dated = 1" : "TRUE");
+    }
+}
+
+static void add_tagged_runs(struct sql *sql, const struct test *test, size_t count)
+{
+    sql_add(
+        sql,
+        "SELECT t.run_id FROM names n CROSS JOIN run_tags t WHERE t.name_id = n.id AND n.kind = 'tags' AND ");
+    add_any_of(sql, test, test->literals, count);
+}
+
+static bool are_rare_tags(const struct sql *outer, const struct test *test, size_t count)
+{
+    int common = outer->is_repeated ? COMMON_TAG_RUNS_IF_REPEATED : COMMON_TAG_RUNS;
+    struct sql sql = {.session = outer->session};
+    sql_add(&sql, "SELECT count(*) FROM (");
+    add_tagged_runs(&sql, test, count);
+    sql_add(&sql, " LIMIT %d) s", common);
+    return sql_find(&sql) < common;
+}
+
+static void add_test(struct sql *sql, const struct test *test)
+{
+    enum reference_kind kind = test->name.kind;
+    size_t count = 1;
+    for (const struct node *literal = test->literals->next; literal; literal = literal->next)
+        count++;
+    if (kind == REFERENCE_TAG && is_equality(test) && !test->negated && are_rare_tags(sql, test, count)) {
+        sql_add(sql, "r.id IN (");
+        add_tagged_runs(sql, test, count);
+        sql_add(sql, ")");
+        return;
+    }
+    if (kind == REFERENCE_TAG) {
+        /* A run has any number of tags, so `tag != "x"` means that none of them is x. */
+        sql_add(
+            sql,
+            "%sEXISTS (SELECT 1 FROM run_tags t JOIN names n ON n.id = t.name_id WHERE t.run_id = r.id AND ",
+            test->negated ? "NOT " : "");
+    } else if (kind >= REFERENCE_PARAM) {
+        sql_add(sql, "EXISTS (SELECT 1");
+        add_field_row(sql, &test->name);
+        sql_add(sql, " AND ");
+    } else {
+        sql_add(sql, "(");
+        add_presence(sql, &test->name, test->name_node);
+        sql_add(sql, " AND ");
+    }
+    add_any_of(sql, test, test->literals, count);
+    sql_add(sql, test->negated && kind != REFERENCE_TAG ? " IS NOT TRUE)" : ")");
+}
+
+static const char *mirrored(const char *symbol)
+{
+    static const char *const pairs[] = {"<", ">", "<=", ">="};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (strcmp(symbol, pairs[i]) == 0)
+            return pairs[i ^ 1];
+    return symbol;
+}
+
+static void add_numeric_comparison(struct sql *sql, const struct node *node)
+{
+    if (strchr(node->symbol, '~'))
+        refuse(sql, node->left, "",
+               " cannot be matched with ~, which takes a param, an env entry or a field, and a pattern in "
+               "quotes");
+    filter_add_value(sql, node->left);
+    sql_add(sql, " %s (", node->symbol);
+    for (const struct node *value = node->right; value; value = value->next) {
+        filter_add_value(sql, value);
+        sql_add(sql, value->next ? ", " : ")");
+    }
+}
+
+static void add_comparison(struct sql *sql, const struct node *node)
+{
+    bool is_reversed =
+        node->kind == NODE_COMPARE && node->left->kind <= NODE_TEXT && !strchr(node->symbol, '~');
+    struct test test = {.name_node = is_reversed ? node->right : node->left,
+                        .literals = is_reversed ? node->left : node->right,
+                        .symbol = is_reversed ? mirrored(node->symbol) : node->symbol,
+                        .negated = node->symbol[0] == '!' || text_equal(node->symbol, "not in")};
+    if (node->kind == NODE_IN || test.negated)
+        test.symbol = strchr(node->symbol, '~') ? "~" : "=";
+    if (test.name_node->kind == NODE_NAME)
+        test.name = reference_resolve(sql->session, test.name_node);
+    bool is_numeric = !test.name.kind || test.name.kind == REFERENCE_METRIC || test.name.kind == REFERENCE_ID;
+    if (!is_numeric && test.name.kind < REFERENCE_PARAM && test.literals->kind > NODE_TEXT)
+        refuse(sql, test.literals, "expected text in quotes, as in \"", "\"");
+    if (is_numeric || test.literals->kind > NODE_TEXT)
+        add_numeric_comparison(sql, node);
+    else
+        add_test(sql, &test);
+}
+
+/* `outer` is the kind of the node above, whose brackets a chain of the same kind shares. */
+static void add_condition(struct sql *sql, const struct node *node, enum node_kind outer)
+{
+    if (!ok(sql))
+        return;
+    bool bracketed = node->kind == NODE_OR && outer == NODE_AND;
+    sql_add(sql, "%s", bracketed ? "(" : "");
+    if (node->kind == NODE_AND || node->kind == NODE_OR) {
+        add_condition(sql, node->left, node->kind);
+        sql_add(sql, node->kind == NODE_AND ? " AND " : " OR ");
+        add_condition(sql, node->right, node->kind);
+    } else if (node->kind == NODE_NOT) {
+        sql_add(sql, "(");
+        add_condition(sql, node->left, node->kind);
+        sql_add(sql, ") IS NOT TRUE");
+    } else if (node->kind == NODE_HAS) {
+        struct reference reference = reference_resolve(sql->session, node->left);
+        add_presence(sql, &reference, node->left);
+    } else {
+        add_comparison(sql, node);
+    }
+    sql_add(sql, "%s", bracketed ? ")" : "");
+}
+
+void filter_add_names(struct sql *sql, const struct filter *filter)
+{
+    sql_add(sql, "TRUE");
+    if (filter->app) {
+        sql_add(sql, " AND ");
+        add_name_equals(sql, &app_table, filter->app);
+    }
+    if (filter->machine) {
+        sql_add(sql, " AND ");
+        add_name_equals(sql, &machine_table, filter->machine);
+    }
+}
+
+void filter_add(struct sql *sql, const struct filter *filter)
+{
+    struct session *session = sql->session;
+    filter_add_names(sql, filter);
+    if (!filter->where || !filter->where[strspn(filter->where, " \t\r\n")] || !ok(sql))
+        return;
+    const struct node *condition =
+        expression_parse_condition(filter->where, &session->now.memory, &session->db->error);
+    sql_add(sql, " AND ");
+    if (condition)
+        add_condition(sql, condition, NODE_AND);
+    if (session->db->error.kind == ERROR_USAGE && session->db->error.column)
+        error_add_context(&session->db->error, "where, column %d", session->db->error.column);
+}

@@ -1,0 +1,232 @@
+#include "server/store/read/listing.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "common/run/derive.h"
+#include "common/util/text.h"
+#include "server/store/codec/bytes.h"
+#include "server/store/dictionary.h"
+#include "server/store/read/load.h"
+#include "server/store/read/order.h"
+
+enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
+
+/* An export holds this many runs at a time, or fewer if they are large. */
+enum { EXPORT_RUNS = 200, EXPORT_BYTES = 2 << 20 };
+
+void page_release(struct page *page)
+{
+    runs_release(&page->runs);
+    arena_release(&page->memory);
+    *page = (struct page){0};
+}
+
+static const char *sort_text(const struct listing *listing)
+{
+    return listing->deleted ? "deleted" : listing->sort ? listing->sort : "-started";
+}
+
+static const char *write_cursor(struct page *page, const struct listing *listing, struct place last)
+{
+    struct buffer packed = {0};
+    bytes_put_text(&packed, sort_text(listing));
+    bytes_put_count(&packed, (uint64_t)last.id);
+    bytes_put_number(&packed, last.number);
+    bytes_put_text(&packed, last.text);
+    size_t size = sodium_base64_encoded_len(packed.length, BASE64);
+    char *cursor = arena_alloc(&page->memory, size, 1);
+    sodium_bin2base64(cursor, size, (const unsigned char *)packed.data, packed.length, BASE64);
+    buffer_release(&packed);
+    return cursor;
+}
+
+static struct place read_cursor(struct session *session, const struct listing *listing)
+{
+    struct place place = {0};
+    if (!listing->cursor)
+        return place;
+    size_t length = strlen(listing->cursor), size = 0;
+    unsigned char *packed = arena_alloc(&session->now.memory, length, 1);
+    bool decoded = sodium_base642bin(packed, length, listing->cursor, length, NULL, &size, NULL, BASE64) == 0;
+    struct bytes in = {packed, packed + size, !decoded};
+    bool same_sort = text_equal(bytes_get_text(&in), sort_text(listing));
+    place.id = (int64_t)bytes_get_count(&in);
+    place.number = bytes_get_number(&in);
+    place.text = bytes_get_text(&in);
+    if (in.damaged || !same_sort || (place.text && !text_is_valid(place.text, strlen(place.text))))
+        db_fail(session->db, ERROR_USAGE,
+                "cursor: this is not the `next` of a listing with this sort; start again without it");
+    return place;
+}
+
+static void want_column(struct page *page, struct load_plan *plan, const struct reference *column)
+{
+    if (column->kind == REFERENCE_ENV) {
+        texts_add_once(&page->env, &page->memory, column->name);
+        plan->load |= LOAD_ENV;
+    } else if (column->kind == REFERENCE_METRIC) {
+        texts_add_once(&page->metrics, &page->memory, column->name);
+        plan->named = page->metrics;
+        plan->headline_only &= !column->is_computed || dictionary_is_headline(column->name);
+    }
+}
+
+static const struct node *parse_names(struct session *session, const char *text)
+{
+    return db_ok(session->db) ? expression_parse_names(text, &session->now.memory, &session->db->error)
+                              : NULL;
+}
+
+/* A column in such an error would be taken for one in the filter. */
+static void blame_parameter(struct session *session, const char *parameter)
+{
+    struct error *error = &session->db->error;
+    if (error->kind == ERROR_USAGE && error->column) {
+        error_add_context(error, "%s", parameter);
+        error->column = 0;
+    }
+}
+
+static struct order read_order(struct session *session, const char *sort)
+{
+    struct order order = {.falling = sort[0] == '-', .name = parse_names(session, sort + (sort[0] == '-'))};
+    if (order.name)
+        order.key = reference_resolve(session, order.name);
+    if (order.name && (order.name->next || order.key.kind == REFERENCE_TAG))
+        db_fail(session->db, ERROR_USAGE,
+                "sort: give one field (but not tag), param or metric, with - before it for falling order");
+    blame_parameter(session, "sort");
+    return order;
+}
+
+static void list_stored(struct session *session, const struct listing *listing, struct page *page)
+{
+    struct load_plan plan = {.headline_only = true};
+    struct order order = read_order(session, sort_text(listing));
+    for (const struct node *name = listing->columns ? parse_names(session, listing->columns) : NULL; name;
+         name = name->next) {
+        struct reference column = reference_resolve(session, name);
+        want_column(page, &plan, &column);
+    }
+    blame_parameter(session, "columns");
+    for (size_t i = 0; i < listing->also.count; i++) {
+        struct reference column = reference_resolve(
+            session, &(struct node){NODE_NAME, .text = listing->also.items[i], .scope = SCOPE_METRICS});
+        want_column(page, &plan, &column);
+    }
+    want_column(page, &plan, &order.key);
+    struct place after = read_cursor(session, listing);
+    if (!db_ok(session->db))
+        return;
+    struct places places = order_find(session, &listing->filter, &order, after, listing->limit + 1);
+    if (places.count > listing->limit) {
+        places.count = listing->limit;
+        page->next = write_cursor(page, listing, places.items[places.count - 1]);
+    }
+    int64_t *ids = arena_alloc(&session->now.memory, places.count, sizeof *ids);
+    for (size_t i = 0; i < places.count; i++)
+        ids[i] = places.items[i].id;
+    load_runs(session, ids, places.count, &plan, &page->runs);
+}
+
+/* A deleted run is kept whole, and a listing needs only its surface. */
+static struct run *surface_of(struct run *whole)
+{
+    struct run *run = run_create();
+    struct arena *memory = &run->arena;
+    *run = (struct run){.id = whole->id,
+                        .has_started = whole->has_started,
+                        .started_us = whole->started_us,
+                        .uploaded_us = whole->uploaded_us,
+                        .deleted_us = whole->deleted_us,
+                        .failed = whole->failed};
+    run->app = arena_text(memory, whole->app);
+    run->machine = arena_text(memory, whole->machine);
+    for (size_t i = 0; i < whole->params.count; i++)
+        fields_set_copy(&run->params, memory, &whole->params.items[i]);
+    for (size_t i = 0; i < whole->tags.count; i++)
+        run_add_tag(run, whole->tags.items[i]);
+    for (size_t i = 0; i < whole->metrics.count; i++) {
+        const struct metric *metric = whole->metrics.items[i];
+        run_set_metric(run, &run->metrics, metric->name, metric->value, metric->unit)->basis = metric->basis;
+    }
+    run_destroy(whole);
+    derive_metrics(run);
+    return run;
+}
+
+static void list_deleted(struct session *session, const struct listing *listing, struct page *page)
+{
+    struct sql sql = {.session = session};
+    struct place after = read_cursor(session, listing);
+    sql_add(&sql, "SELECT r.id FROM deleted_runs r WHERE ");
+    filter_add_names(&sql, &listing->filter);
+    sql_add(&sql, " AND r.id < ");
+    sql_bind(&sql, DB_INTEGER(after.id ? after.id : INT64_MAX));
+    sql_add(&sql, " ORDER BY r.id DESC LIMIT ");
+    sql_bind(&sql, DB_INTEGER(listing->limit + 1));
+    struct rows *rows = sql_query(&sql);
+    while (db_next(rows) && !page->next) {
+        if (page->runs.count == listing->limit) {
+            page->next = write_cursor(page, listing, after);
+            continue;
+        }
+        after.id = db_integer(rows, 0);
+        struct run *run = load_deleted_run(session, after.id);
+        if (run)
+            runs_add(&page->runs, surface_of(run));
+    }
+    db_finish(rows);
+}
+
+int store_list(struct store *store, const struct listing *listing, struct page *page, struct error *error)
+{
+    if (listing->deleted && (listing->filter.where || listing->sort || listing->columns))
+        return error_set(
+            error, ERROR_USAGE,
+            "deleted runs are listed by app and machine only; leave out where, sort and columns");
+    struct session *session = store_begin_read(store, error);
+    if (!session)
+        return -1;
+    if (listing->deleted)
+        list_deleted(session, listing, page);
+    else
+        list_stored(session, listing, page);
+    return store_end_read(store, session, error);
+}
+
+size_t page_shown_metrics(const struct page *page, const struct run *run, const struct metric **shown)
+{
+    bool has_headline = false;
+    size_t count = 0;
+    for (size_t i = 0; i < run->metrics.count && !has_headline; i++)
+        has_headline = dictionary_is_headline(run->metrics.items[i]->name);
+    for (size_t i = 0; i < run->metrics.count; i++) {
+        const struct metric *metric = run->metrics.items[i];
+        bool stands_in = !has_headline && i < FIRST_FEW_METRICS && !metric->derived &&
+                         !vocabulary_is_unnamed(metric->name);
+        if (stands_in || dictionary_is_headline(metric->name) || texts_contain(&page->metrics, metric->name))
+            shown[count++] = metric;
+    }
+    return count;
+}
+
+int store_export(struct store *store, const struct filter *filter, int64_t *after_id, struct runs *runs,
+                 struct error *error)
+{
+    struct session *session = store_begin_read(store, error);
+    if (!session)
+        return -1;
+    struct order by_id = {.key.kind = REFERENCE_ID};
+    struct places places = order_find(session, filter, &by_id, (struct place){*after_id}, EXPORT_RUNS);
+    for (size_t i = 0, bytes = 0; i < places.count && bytes < EXPORT_BYTES; i++) {
+        struct run *run = load_run(session, places.items[i].id, LOAD_WHOLE | LOAD_AS_REPORTED);
+        if (!run)
+            break;
+        runs_add(runs, run);
+        bytes += run->arena.total_bytes;
+        *after_id = run->id;
+    }
+    return store_end_read(store, session, error);
+}

@@ -1,0 +1,272 @@
+#include "server/store/read/load.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/run/derive.h"
+#include "common/run/run_json.h"
+#include "common/util/gzip.h"
+#include "server/store/codec/pack.h"
+#include "server/store/dictionary.h"
+#include "server/store/read/definitions.h"
+
+/* Runs are read a page at a time, through one statement whose unused places are NULL. */
+enum { BATCH = 50 };
+#define TEN(n) "?" #n "0,?" #n "1,?" #n "2,?" #n "3,?" #n "4,?" #n "5,?" #n "6,?" #n "7,?" #n "8,?" #n "9,"
+#define IN_BATCH " IN (?1,?2,?3,?4,?5,?6,?7,?8,?9," TEN(1) TEN(2) TEN(3) TEN(4) "?50)"
+
+#define SELECT_HEADS                                                                                      \
+    "SELECT r.id, r.uid, a.name, m.name, r.sort_time, r.dated, r.uploaded, r.failed, t.name, r.note, "    \
+    "h.data FROM runs r LEFT JOIN apps a ON a.id = r.app_id LEFT JOIN machines m ON m.id = r.machine_id " \
+    "LEFT JOIN tokens t ON t.id = r.token_id LEFT JOIN run_heads h ON h.run_id = r.id WHERE r.id"
+#define SELECT_ENV                                                                                          \
+    "SELECT e.run_id, (SELECT name FROM names WHERE id = e.name_id), e.kind, e.value FROM run_env e WHERE " \
+    "e.run_id"
+#define ENV_ORDER " ORDER BY e.run_id, e.position"
+
+struct batch {
+    struct session *session;
+    const struct load_plan *plan;
+    const int64_t *ids;
+    size_t count;
+    struct value values[BATCH];
+    struct run *runs[BATCH];
+    unsigned parts[BATCH];
+    size_t labelled; /* metrics of the head being read */
+};
+
+static void fail_damaged(struct session *session, int64_t id)
+{
+    db_fail(session->db, ERROR_SYSTEM,
+            "run %" PRId64 " is damaged; check the archive with perfvaultd --verify", id);
+}
+
+void load_fail_missing(struct session *session, int64_t id)
+{
+    if (db_find(session->db, "SELECT id FROM deleted_runs WHERE id = ?1", DB_VALUES(DB_INTEGER(id))))
+        db_fail(session->db, ERROR_NOT_FOUND,
+                "run %" PRId64 " was deleted; perfvault restore %" PRId64 " brings it back", id, id);
+    db_fail(session->db, ERROR_NOT_FOUND, "there is no run %" PRId64 "; list the runs to find its id", id);
+}
+
+static struct metric_label label_metric(int64_t id, void *context)
+{
+    struct batch *batch = context;
+    const struct load_plan *plan = batch->plan;
+    const struct stored_metric *metric = dictionary_metric(batch->session, id);
+    if (!metric)
+        return (struct metric_label){0};
+    bool wanted = !plan->headline_only || metric->in_headline || batch->labelled < FIRST_FEW_METRICS ||
+                  texts_contain(&plan->named, metric->name);
+    batch->labelled++;
+    return (struct metric_label){metric->name, metric->unit, wanted};
+}
+
+static size_t position_of(const struct batch *batch, int64_t id)
+{
+    size_t at = 0;
+    while (at + 1 < batch->count && batch->ids[at] != id)
+        at++;
+    return at;
+}
+
+static struct rows *query_batch(struct batch *batch, const char *for_one, const char *for_many)
+{
+    bool is_one = batch->count == 1;
+    return db_query(batch->session->db, is_one ? for_one : for_many,
+                    (struct values){batch->values, is_one ? 1 : BATCH});
+}
+
+static void read_heads(struct batch *batch)
+{
+    struct rows *rows = query_batch(batch, SELECT_HEADS " = ?1", SELECT_HEADS IN_BATCH);
+    while (db_next(rows)) {
+        size_t at = position_of(batch, db_integer(rows, 0));
+        struct run *run = batch->runs[at] = run_create();
+        run->id = batch->ids[at];
+        run->uid = arena_text(&run->arena, db_text(rows, 1));
+        run->app = arena_text(&run->arena, db_text(rows, 2));
+        run->machine = arena_text(&run->arena, db_text(rows, 3));
+        run->has_started = db_integer(rows, 5);
+        run->started_us = run->has_started ? db_integer(rows, 4) : 0;
+        run->uploaded_us = db_integer(rows, 6);
+        run->failed = db_integer(rows, 7);
+        run->uploaded_by = arena_text(&run->arena, db_text(rows, 8));
+        run->note = arena_text(&run->arena, db_text(rows, 9));
+        struct value head = db_column(rows, 10, VALUE_BLOB);
+        batch->labelled = 0;
+        if (!run->app || !run->machine ||
+            !unpack_head(run, head.bytes, head.length, label_metric, batch, &batch->parts[at]))
+            fail_damaged(batch->session, run->id);
+    }
+    db_finish(rows);
+    for (size_t i = 0; i < batch->count; i++)
+        if (!batch->runs[i])
+            load_fail_missing(batch->session, batch->ids[i]);
+}
+
+static void read_env(struct batch *batch)
+{
+    struct rows *rows = query_batch(batch, SELECT_ENV " = ?1" ENV_ORDER, SELECT_ENV IN_BATCH ENV_ORDER);
+    while (db_next(rows)) {
+        struct run *run = batch->runs[position_of(batch, db_integer(rows, 0))];
+        struct field field = {db_text(rows, 1), (enum field_kind)db_integer(rows, 2), db_text(rows, 3)};
+        field.number = number_parse(field.text);
+        if (field.name)
+            fields_set_copy(&run->env, &run->arena, &field);
+        else
+            fail_damaged(batch->session, run->id);
+    }
+    db_finish(rows);
+}
+
+/* Returns how many parts there were. */
+static size_t read_parts(struct session *session, struct run *run, int64_t first, int64_t last)
+{
+    size_t count = 0;
+    struct rows *rows = db_query(
+        session->db,
+        "SELECT part, data FROM run_parts WHERE run_id = ?1 AND part BETWEEN ?2 AND ?3 ORDER BY part",
+        DB_VALUES(DB_INTEGER(run->id), DB_INTEGER(first), DB_INTEGER(last)));
+    for (; db_next(rows); count++) {
+        struct value data = db_column(rows, 1, VALUE_BLOB);
+        if (!unpack_part(run, data.bytes, data.length, (size_t)db_integer(rows, 0)))
+            fail_damaged(session, run->id);
+    }
+    db_finish(rows);
+    return count;
+}
+
+static bool lacks_arrays(const struct metrics *metrics)
+{
+    for (size_t i = 0; i < metrics->count; i++)
+        if (metrics->items[i]->has_per_location && !metrics->items[i]->per_location.count)
+            return true;
+    return false;
+}
+
+static void read_region_arrays(struct session *session, struct run *run, const struct load_plan *plan)
+{
+    size_t first = plan->one_array_part ? (size_t)plan->region : 0;
+    size_t end = plan->one_array_part ? first + 1 : run->region_count;
+    if (first >= run->region_count || !run->location_count)
+        return;
+    read_parts(session, run, (int64_t)(PART_REGION_ARRAYS + first), (int64_t)(PART_REGION_ARRAYS + end - 1));
+    for (size_t i = first; i < end; i++)
+        if (lacks_arrays(&run->regions[i]->metrics))
+            fail_damaged(session, run->id);
+}
+
+static void complete_run(struct session *session, struct run *run, unsigned parts,
+                         const struct load_plan *plan)
+{
+    static const unsigned asked_by[] = {[PART_SAMPLES] = LOAD_SAMPLES,
+                                        [PART_LOCATIONS] = LOAD_LOCATIONS,
+                                        [PART_REGIONS] = LOAD_REGIONS,
+                                        [PART_SERIES] = LOAD_SERIES,
+                                        [PART_ARRAYS] = LOAD_ARRAYS};
+    for (int part = 0; part <= PART_ARRAYS; part++)
+        if ((parts >> part & 1) && (plan->load & asked_by[part]) && !read_parts(session, run, part, part))
+            fail_damaged(session, run->id);
+    if (plan->load & LOAD_ARRAYS)
+        read_region_arrays(session, run, plan);
+    if (!db_ok(session->db) || (plan->load & LOAD_AS_REPORTED))
+        return;
+    if (plan->headline_only && !(plan->load & LOAD_REGIONS)) {
+        derive_headlines(run);
+        return;
+    }
+    derive_metrics(run);
+    definitions_apply(session, run);
+}
+
+void load_runs(struct session *session, const int64_t *ids, size_t count, const struct load_plan *plan,
+               struct runs *runs)
+{
+    for (size_t done = 0; done < count && db_ok(session->db); done += BATCH) {
+        struct batch batch = {session, plan, ids + done, count - done < BATCH ? count - done : BATCH};
+        for (size_t i = 0; i < batch.count; i++)
+            batch.values[i] = DB_INTEGER(batch.ids[i]);
+        read_heads(&batch);
+        if (plan->load & LOAD_ENV)
+            read_env(&batch);
+        for (size_t i = 0; i < batch.count; i++) {
+            if (!batch.runs[i])
+                continue;
+            complete_run(session, batch.runs[i], batch.parts[i], plan);
+            runs_add(runs, batch.runs[i]);
+        }
+    }
+}
+
+static struct run *load_one(struct session *session, int64_t id, const struct load_plan *plan)
+{
+    struct runs runs = {0};
+    load_runs(session, &id, 1, plan, &runs);
+    struct run *run = db_ok(session->db) && runs.count ? runs.items[--runs.count] : NULL;
+    runs_release(&runs);
+    return run;
+}
+
+struct run *load_run(struct session *session, int64_t id, unsigned load)
+{
+    return load_one(session, id, &(struct load_plan){load});
+}
+
+static struct run *parse_deleted(struct value document)
+{
+    struct buffer text = {0};
+    struct error ignored;
+    struct run *run = NULL;
+    if (gzip_expand(&text, document.bytes, document.length, &ignored) == 0)
+        run = run_parse(text.data, text.length, &ignored);
+    buffer_release(&text);
+    return run;
+}
+
+struct run *load_deleted_run(struct session *session, int64_t id)
+{
+    struct run *run = NULL;
+    struct rows *rows =
+        db_query(session->db,
+                 "SELECT d.document, d.deleted, a.name, m.name FROM deleted_runs d JOIN apps a ON a.id = "
+                 "d.app_id JOIN machines m ON m.id = d.machine_id WHERE d.id = ?1",
+                 DB_VALUES(DB_INTEGER(id)));
+    if (db_next(rows) && !(run = parse_deleted(db_column(rows, 0, VALUE_BLOB))))
+        fail_damaged(session, id);
+    if (run) {
+        run->id = id;
+        run->deleted_us = db_integer(rows, 1);
+        /* Either may have been renamed since. */
+        run->app = arena_text(&run->arena, db_text(rows, 2));
+        run->machine = arena_text(&run->arena, db_text(rows, 3));
+    }
+    db_finish(rows);
+    return run;
+}
+
+static int load_alone(struct store *store, int64_t id, const struct load_plan *plan, struct run **run,
+                      struct error *error)
+{
+    struct session *session = store_begin_read(store, error);
+    *run = session ? load_one(session, id, plan) : NULL;
+    if (session && store_end_read(store, session, error) == 0)
+        return 0;
+    run_destroy(*run);
+    *run = NULL;
+    return -1;
+}
+
+int store_load(struct store *store, int64_t id, unsigned load, struct run **run, struct error *error)
+{
+    return load_alone(store, id, &(struct load_plan){load}, run, error);
+}
+
+int store_load_arrays(struct store *store, int64_t id, int64_t region, struct run **run, struct error *error)
+{
+    struct load_plan plan = {.load = LOAD_LOCATIONS | LOAD_ARRAYS | LOAD_AS_REPORTED |
+                                     (region < 0 ? 0 : LOAD_REGIONS),
+                             .one_array_part = true,
+                             .region = region};
+    return load_alone(store, id, &plan, run, error);
+}

@@ -1,0 +1,31 @@
+/* Finding the ids of one page of runs. A page starts after the sort key and id of the last run before it, so
+ * runs that arrive meanwhile make it neither skip nor repeat one, and a late page costs what the first does.
+ */
+#pragma once
+
+#include "server/store/read/filter_sql.h"
+
+struct order {
+    const struct node *name; /* NULL for the time */
+    struct reference key;
+    bool falling;
+};
+
+/* Where a run stands in an order. */
+struct place {
+    int64_t id; /* 0 for the start */
+    struct number number;
+    const char *text;
+};
+
+struct places {
+    struct place *items;
+    size_t count;
+};
+
+/* The result lasts until the transaction ends. */
+struct places order_find(struct session *session, const struct filter *filter, const struct order *order,
+                         struct place after, size_t limit);
+/* Adds the statement for an order by time or id, which an index serves. */
+void order_add_indexed(struct sql *sql, const struct filter *filter, const struct order *order,
+                       struct place after, size_t limit);

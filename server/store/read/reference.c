@@ -1,0 +1,164 @@
+#include "server/store/read/reference.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "server/store/dictionary.h"
+#include "server/store/read/definitions.h"
+
+static const char *const field_names[] = {
+    [REFERENCE_APP] = "app",           [REFERENCE_MACHINE] = "machine", [REFERENCE_STARTED] = "started",
+    [REFERENCE_STATUS] = "status",     [REFERENCE_TAG] = "tag",         [REFERENCE_ID] = "id",
+    [REFERENCE_UPLOADED] = "uploaded", [REFERENCE_UID] = "uid",         [REFERENCE_NOTE] = "note"};
+
+static enum reference_kind find_field(const char *name)
+{
+    for (enum reference_kind kind = REFERENCE_APP; kind <= REFERENCE_NOTE; kind++)
+        if (strcmp(name, field_names[kind]) == 0)
+            return kind;
+    return REFERENCE_NONE;
+}
+
+static bool is_known_param(const char *name)
+{
+    static const char *const names[] = {"nodes", "ranks",         "ranks_per_node", "threads",
+                                        "cores", "frequency_ghz", "input"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static const char *add_id(struct session *session, const char *list, int64_t id)
+{
+    return arena_format(&session->now.memory, "%s%s%" PRId64, list ? list : "", list ? "," : "", id);
+}
+
+static bool find_metric(struct session *session, struct reference *reference)
+{
+    const char *name = reference->name;
+    struct rows *rows =
+        db_query(session->db,
+                 "SELECT id, rate_of, derived, NULLIF(unit, '') FROM metrics WHERE name = ?1 AND runs > 0 "
+                 "ORDER BY runs DESC, id",
+                 DB_VALUES(DB_TEXT(name)));
+    while (db_next(rows)) {
+        int64_t rate_of = db_integer(rows, 1);
+        if (!reference->metric_ids)
+            reference->unit = arena_text(&session->now.memory, db_text(rows, 3));
+        reference->metric_ids =
+            add_id(session, reference->metric_ids, rate_of ? rate_of : db_integer(rows, 0));
+        if (rate_of)
+            reference->rate_ids = add_id(session, reference->rate_ids, rate_of);
+        reference->has_plain_rows |= !rate_of;
+        reference->is_computed |= db_integer(rows, 2) != 0;
+    }
+    db_finish(rows);
+    reference->is_runtime = strcmp(name, "runtime") == 0;
+    reference->definition = definitions_find(session, name);
+    if (reference->definition) {
+        reference->is_computed = true;
+        reference->unit = reference->definition->unit;
+    }
+    /* The vocabulary's names are right even before any run has them. */
+    bool found = reference->metric_ids || reference->definition ||
+                 vocabulary_find(name + (text_starts_with(name, RATE_PREFIX) ? strlen(RATE_PREFIX) : 0));
+    if (!reference->metric_ids)
+        reference->metric_ids = "0";
+    return found;
+}
+
+static struct reference find(struct session *session, const struct node *node)
+{
+    struct reference reference = {.name = node->text};
+    enum scope scope = node->scope;
+    enum reference_kind field = scope == SCOPE_ANY ? find_field(node->text) : REFERENCE_NONE;
+    bool may_be_param = scope == SCOPE_ANY || scope == SCOPE_PARAMS,
+         may_be_metric = scope == SCOPE_ANY || scope == SCOPE_METRICS;
+    if (field && field < REFERENCE_UPLOADED) {
+        reference.kind = field;
+        return reference;
+    }
+    if (scope != SCOPE_METRICS)
+        reference.name_id = dictionary_name(session, may_be_param ? "params" : "env", node->text, false);
+    if (reference.name_id)
+        reference.kind = may_be_param ? REFERENCE_PARAM : REFERENCE_ENV;
+    else if (may_be_metric && find_metric(session, &reference))
+        reference.kind = REFERENCE_METRIC;
+    else
+        reference.kind = may_be_param && is_known_param(node->text) ? REFERENCE_PARAM : field;
+    return reference;
+}
+
+bool reference_exists(struct session *session, const struct node *name)
+{
+    return find(session, name).kind != REFERENCE_NONE;
+}
+
+/* The best name so far, as it must be written. */
+struct advice {
+    struct suggestion near;
+    bool needs_quotes; /* the mistyped name is how a name with odd characters begins */
+    struct buffer written;
+};
+
+static void offer(struct session *session, struct advice *advice, enum scope scope, const char *name)
+{
+    size_t length = strlen(advice->near.word);
+    if (advice->needs_quotes)
+        return;
+    advice->needs_quotes =
+        strncmp(name, advice->near.word, length) == 0 && name[length] && strchr("-/:", name[length]);
+    const char *kept = arena_text(&session->now.memory, name);
+    suggestion_offer(&advice->near, kept);
+    if (advice->needs_quotes || advice->near.best == kept) {
+        buffer_truncate(&advice->written, 0);
+        expression_add_name(&advice->written, scope, name);
+    }
+}
+
+static void fail_unknown(struct session *session, const struct node *node)
+{
+    struct advice advice = {.near.word = node->text};
+    struct buffer name = {0};
+    for (enum reference_kind kind = REFERENCE_APP; kind <= REFERENCE_NOTE; kind++)
+        offer(session, &advice, SCOPE_ANY, field_names[kind]);
+    struct rows *rows = db_query(
+        session->db,
+        "SELECT name, 0 FROM metrics WHERE runs > 0 UNION SELECT name, 0 FROM definitions UNION SELECT "
+        "name, CASE WHEN kind = 'env' THEN 1 ELSE 0 END FROM names WHERE kind <> 'tags' ORDER BY 2, 1",
+        DB_NO_VALUES);
+    while (db_next(rows))
+        offer(session, &advice, db_integer(rows, 1) ? SCOPE_ENV : SCOPE_ANY, db_text(rows, 0));
+    db_finish(rows);
+    size_t term_count;
+    const struct term *terms = vocabulary_terms(&term_count);
+    for (size_t i = 0; i < term_count && !advice.written.length; i++)
+        offer(session, &advice, SCOPE_ANY, terms[i].name);
+    expression_add_name(&name, node->scope, node->text);
+    struct error *error = &session->db->error;
+    if (db_ok(session->db) && vocabulary_is_unnamed(node->text))
+        expression_fail(error, node->column,
+                        "%.200s is another counter in each run, so it cannot be used across runs; name "
+                        "the counters with --counters",
+                        name.data);
+    else if (db_ok(session->db) && advice.written.length)
+        expression_fail(error, node->column, "unknown name %.200s; did you mean %.200s?", name.data,
+                        advice.written.data);
+    else if (db_ok(session->db))
+        expression_fail(error, node->column,
+                        "unknown name %.200s: no run has it; text goes in \"quotes\", and a name with "
+                        "other characters in `backquotes`",
+                        name.data);
+    buffer_release(&name);
+    buffer_release(&advice.written);
+}
+
+struct reference reference_resolve(struct session *session, const struct node *name)
+{
+    struct reference reference = find(session, name);
+    if (reference.kind == REFERENCE_NONE)
+        fail_unknown(session, name);
+    return reference;
+}

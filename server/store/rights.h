@@ -1,8 +1,0 @@
-/* What a caller may do to a run. Both fail the session with ERROR_FORBIDDEN. */
-#pragma once
-
-#include "server/store/access.h"
-#include "server/store/save.h"
-
-void rights_check_machine(struct session *session, const struct caller *caller, const char *machine);
-void rights_check_change(struct session *session, const struct caller *caller, const struct receipt *receipt);

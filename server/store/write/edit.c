@@ -1,0 +1,167 @@
+/* Changing, deleting and restoring stored runs. A change takes the run's rows out and puts them back, so that
+ * derived values and tallies cannot fall out of step. */
+#include <inttypes.h>
+
+#include "common/run/derive.h"
+#include "common/run/run_json.h"
+#include "common/util/gzip.h"
+#include "common/util/timestamp.h"
+#include "server/store/aliases.h"
+#include "server/store/read/load.h"
+#include "server/store/write/rights.h"
+#include "server/store/write/writes.h"
+
+struct edit_job {
+    const struct caller *caller;
+    int64_t id;
+    json_t *patch;
+    const struct run *addition;
+    const struct merge_options *options;
+    bool attached;
+    json_t *warnings;
+};
+
+/* NULL after a failure. */
+static struct run *open_for_change(struct session *session, const struct edit_job *job,
+                                   struct receipt *receipt)
+{
+    *receipt = receipt_by_id(session, job->id);
+    if (!receipt->id || receipt->deleted)
+        load_fail_missing(session, job->id);
+    rights_check_change(session, job->caller, receipt);
+    return load_run(session, job->id, LOAD_WHOLE | LOAD_AS_REPORTED);
+}
+
+static void save_again(struct session *session, struct run *run, const struct receipt *receipt, bool details)
+{
+    derive_metrics(run);
+    save_remove_run(session, run->id, details);
+    save_run(session, run, receipt, details);
+}
+
+static void write_patch(struct session *session, void *context)
+{
+    const struct edit_job *job = context;
+    struct receipt receipt;
+    struct run *run = open_for_change(session, job, &receipt);
+    if (run && run_patch(run, job->patch, &session->db->error) == 0) {
+        aliases_apply(session, run);
+        rights_check_machine(session, job->caller, run->machine);
+        /* Rates in regions may depend on the layout. */
+        save_again(session, run, &receipt, json_object_get(job->patch, "params"));
+    }
+    run_destroy(run);
+}
+
+int store_patch(struct store *store, const struct caller *caller, int64_t id, json_t *patch,
+                struct error *error)
+{
+    return store_write(store, write_patch, &(struct edit_job){caller, id, patch}, error);
+}
+
+static void write_attachment(struct session *session, void *context)
+{
+    struct edit_job *job = context;
+    struct receipt receipt;
+    struct merge_result result = {0};
+    struct run *run = open_for_change(session, job, &receipt);
+    json_array_clear(job->warnings);
+    if (run && run_merge(run, job->addition, job->options, &result, &session->db->error) == 0 &&
+        result.attached) {
+        for (size_t i = result.first_warning; i < run->source.warnings.count; i++)
+            json_array_append_new(job->warnings, json_string_nocheck(run->source.warnings.items[i]));
+        save_again(session, run, &receipt, true);
+    }
+    job->attached = result.attached;
+    run_destroy(run);
+}
+
+int store_attach(struct store *store, const struct caller *caller, int64_t id, struct run *addition,
+                 const struct merge_options *options, bool *attached, json_t *warnings, struct error *error)
+{
+    /* With a uid, a request that is sent again adds nothing. */
+    if (!addition->uid)
+        digest_assign_uid(addition, digest_run(addition));
+    struct edit_job job = {caller, id, .addition = addition, .options = options, .warnings = warnings};
+    int status = store_write(store, write_attachment, &job, error);
+    *attached = job.attached;
+    return status;
+}
+
+static void write_deletion(struct session *session, void *context)
+{
+    const struct edit_job *job = context;
+    struct receipt receipt;
+    struct run *run = open_for_change(session, job, &receipt);
+    if (!run)
+        return;
+    struct buffer text = {0}, document = {0};
+    run_write(run, &text);
+    gzip_compress(&document, text.data, text.length);
+    /* What cannot be read back must not be taken out of the other tables. */
+    run_destroy(run);
+    run = run_parse(text.data, text.length, &session->db->error);
+    if (!run)
+        error_add_context(&session->db->error, "run %" PRId64 " is kept, as it could not have been restored",
+                          job->id);
+    db_run(session->db,
+           "INSERT INTO deleted_runs SELECT id, uid, app_id, machine_id, token_id, ?2, sent_digest, "
+           "replaced_digest, ?3 "
+           "FROM runs WHERE id = ?1",
+           DB_VALUES(DB_INTEGER(job->id), DB_INTEGER(timestamp_now_us()),
+                     DB_BLOB(document.data, document.length)));
+    db_run(session->db, "UPDATE archive SET highest_deleted_id = ?1 WHERE highest_deleted_id < ?1",
+           DB_VALUES(DB_INTEGER(job->id)));
+    save_remove_run(session, job->id, true);
+    buffer_release(&document);
+    buffer_release(&text);
+    run_destroy(run);
+}
+
+int store_delete(struct store *store, const struct caller *caller, int64_t id, struct error *error)
+{
+    return store_write(store, write_deletion, &(struct edit_job){caller, id}, error);
+}
+
+static void write_restoration(struct session *session, void *context)
+{
+    const struct edit_job *job = context;
+    struct receipt receipt = receipt_by_id(session, job->id);
+    if (!receipt.id)
+        db_fail(session->db, ERROR_NOT_FOUND, "there is no deleted run %" PRId64 "; it may have been purged",
+                job->id);
+    rights_check_change(session, job->caller, &receipt);
+    struct run *run = load_deleted_run(session, job->id);
+    if (!run)
+        return;
+    derive_metrics(run);
+    db_run(session->db, "DELETE FROM deleted_runs WHERE id = ?1", DB_VALUES(DB_INTEGER(job->id)));
+    save_run(session, run, &receipt, true);
+    run_destroy(run);
+}
+
+int store_restore(struct store *store, const struct caller *caller, int64_t id, struct error *error)
+{
+    return store_write(store, write_restoration, &(struct edit_job){caller, id}, error);
+}
+
+struct purge_job {
+    int64_t before_us;
+    int64_t purged;
+};
+
+static void write_purge(struct session *session, void *context)
+{
+    struct purge_job *job = context;
+    struct values before = DB_VALUES(DB_INTEGER(job->before_us));
+    job->purged = db_find(session->db, "SELECT count(*) FROM deleted_runs WHERE deleted < ?1", before);
+    db_run(session->db, "DELETE FROM deleted_runs WHERE deleted < ?1", before);
+}
+
+int store_purge(struct store *store, int64_t before_us, int64_t *purged, struct error *error)
+{
+    struct purge_job job = {before_us};
+    int status = store_write(store, write_purge, &job, error);
+    *purged = job.purged;
+    return status;
+}

@@ -1,0 +1,182 @@
+#include "server/store/write/save.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/run/derive.h"
+#include "common/util/text.h"
+#include "server/store/codec/pack.h"
+#include "server/store/dictionary.h"
+#include "server/store/tally.h"
+#include "server/store/value_rows.h"
+
+#define SELECT_RECEIPT(key)                                                                          \
+    "SELECT id, token_id, machine_id, 0, sent_digest, replaced_digest FROM runs WHERE " key " = ?1 " \
+    "UNION ALL SELECT id, token_id, machine_id, 1, sent_digest, replaced_digest FROM deleted_runs "  \
+    "WHERE " key " = ?1"
+
+static bool read_digest(struct rows *rows, int column, struct digest *digest)
+{
+    struct value value = db_column(rows, column, VALUE_BLOB);
+    if (value.length == sizeof digest->bytes)
+        memcpy(digest->bytes, value.bytes, value.length);
+    return value.length == sizeof digest->bytes;
+}
+
+static struct receipt read_receipt(struct rows *rows)
+{
+    struct receipt receipt = {0};
+    if (db_next(rows)) {
+        receipt = (struct receipt){db_integer(rows, 0), db_integer(rows, 1), db_integer(rows, 2),
+                                   db_integer(rows, 3)};
+        read_digest(rows, 4, &receipt.sent);
+        receipt.was_replaced = read_digest(rows, 5, &receipt.replaced);
+    }
+    db_finish(rows);
+    return receipt;
+}
+
+struct receipt receipt_by_id(struct session *session, int64_t id)
+{
+    return read_receipt(db_query(session->db, SELECT_RECEIPT("id"), DB_VALUES(DB_INTEGER(id))));
+}
+
+struct receipt receipt_by_uid(struct session *session, const char *uid)
+{
+    return read_receipt(db_query(session->db, SELECT_RECEIPT("uid"), DB_VALUES(DB_TEXT(uid))));
+}
+
+static bool is_derived_rate(const struct metric *metric)
+{
+    return metric->derived && text_starts_with(metric->name, RATE_PREFIX);
+}
+
+/* Fills `ids` with the id of each of the run's metrics. */
+static void save_values(struct session *session, const struct run *run, int64_t run_id, int64_t *ids)
+{
+
+    for (size_t i = 0; i < run->metrics.count; i++) {
+        const struct metric *metric = run->metrics.items[i];
+        if (is_derived_rate(metric))
+            continue;
+        enum basis basis = derive_common_basis(run, metric);
+        ids[i] = dictionary_add_metric(session, metric, basis, 0);
+        if (vocabulary_is_unnamed(metric->name))
+            continue;
+        const struct metric *rate = metric->rate;
+        tally_add_value(
+            session, ids[i],
+            (struct new_value){run_id, derive_value_on(run, metric, basis), rate ? rate->value : NO_NUMBER});
+        if (rate)
+            tally_metric(session, dictionary_add_metric(session, rate, BASIS_TOTAL, ids[i]), 1);
+    }
+}
+
+static void save_labels(struct session *session, const struct run *run, int64_t run_id)
+{
+    for (size_t i = 0; i < run->env.count; i++) {
+        const struct field *field = &run->env.items[i];
+        db_insert(session->db, "run_env",
+                  DB_VALUES(DB_INTEGER(run_id),
+                            DB_INTEGER(dictionary_name(session, "env", field->name, true)), DB_INTEGER(i),
+                            DB_INTEGER(field->kind), DB_TEXT(field->text), DB_NUMBER(field->number)));
+    }
+    for (size_t i = 0; i < run->tags.count; i++)
+        db_insert(session->db, "run_tags",
+                  DB_VALUES(DB_INTEGER(run_id),
+                            DB_INTEGER(dictionary_name(session, "tags", run->tags.items[i], true))));
+}
+
+static void check_packed(struct session *session, const struct buffer *packed)
+{
+    if (packed->overflowed)
+        db_fail(session->db, ERROR_TOO_LARGE, "the run passes the limit of 1 GiB for one packed part");
+}
+
+static void save_part(struct session *session, const struct run *run, int64_t run_id, size_t part)
+{
+    struct buffer packed = {0};
+    pack_part(&packed, run, part);
+    check_packed(session, &packed);
+    if (packed.length)
+        db_insert(session->db, "run_parts",
+                  DB_VALUES(DB_INTEGER(run_id), DB_INTEGER(part), DB_BLOB(packed.data, packed.length)));
+    buffer_release(&packed);
+}
+
+static void save_region(struct session *session, const struct run *run, int64_t run_id, size_t position)
+{
+    const struct region *region = run->regions[position], *parent = run_region_parent(run, region);
+    struct buffer path = {0};
+    size_t parent_at = 0;
+    bool has_parent = parent && lookup_find(&run->regions_by_key, parent->key, &parent_at);
+    for (size_t i = 0; i < region->depth; i++) {
+        buffer_add(&path, i ? " > " : "");
+        buffer_add(&path, region->path[i]);
+    }
+    db_insert(session->db, "regions",
+              DB_VALUES(DB_INTEGER(run_id), DB_INTEGER(position),
+                        DB_OPTIONAL_INTEGER(has_parent ? number_integer((int64_t)parent_at) : NO_NUMBER),
+                        DB_TEXT(region->path[region->depth - 1]), DB_TEXT(buffer_text(&path)),
+                        DB_TEXT(region->source)));
+    buffer_release(&path);
+    for (size_t i = 0; i < region->metrics.count; i++) {
+        const struct metric *metric = region->metrics.items[i];
+        int64_t metric_id = dictionary_add_metric(session, metric, metric_basis(metric), 0);
+        db_insert(session->db, "region_values",
+                  DB_VALUES(DB_INTEGER(run_id), DB_INTEGER(position), DB_INTEGER(metric_id),
+                            DB_NUMBER(metric->value), DB_NUMBER(metric->working_mean)));
+    }
+    save_part(session, run, run_id, PART_REGION_ARRAYS + position);
+}
+
+static struct number comparable_runtime(const struct run *run)
+{
+    const struct metric *runtime = metrics_find(&run->metrics, "runtime");
+    return runtime ? derive_comparable(run, runtime, runtime->value) : NO_NUMBER;
+}
+
+void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details)
+{
+    int64_t id = receipt->id, app_id = dictionary_named(session, &app_table, run->app, true);
+    int64_t machine_id = dictionary_named(session, &machine_table, run->machine, true);
+    int64_t params_id = dictionary_params(session, &run->params, true);
+    db_insert(session->db, "runs",
+              DB_VALUES(DB_INTEGER(id), DB_TEXT(run->uid), DB_INTEGER(app_id), DB_INTEGER(machine_id),
+                        DB_INTEGER(params_id), DB_INTEGER(run_sort_time_us(run)),
+                        DB_INTEGER(run->has_started), DB_INTEGER(run->uploaded_us), DB_INTEGER(run->failed),
+                        DB_INTEGER(receipt->token_id), DB_DIGEST(receipt->sent), DB_REPLACED_DIGEST(*receipt),
+                        DB_TEXT(run->note), DB_NUMBER(comparable_runtime(run))));
+    tally_run(session, app_id, machine_id, params_id, 1);
+    save_labels(session, run, id);
+
+    int64_t *metric_ids = memory_alloc(run->metrics.count, sizeof *metric_ids);
+    struct buffer head = {0};
+    save_values(session, run, id, metric_ids);
+    pack_head(&head, run, metric_ids);
+    check_packed(session, &head);
+    db_insert(session->db, "run_heads", DB_VALUES(DB_INTEGER(id), DB_BLOB(head.data, head.length)));
+    buffer_release(&head);
+    free(metric_ids);
+
+    for (size_t part = 0; details && part <= PART_ARRAYS; part++)
+        save_part(session, run, id, part);
+    for (size_t i = 0; details && i < run->region_count; i++)
+        save_region(session, run, id, i);
+}
+
+void save_remove_run(struct session *session, int64_t id, bool details)
+{
+    static const char *const tables[] = {"run_heads", "run_env", "run_tags",
+                                         "run_parts", "regions", "region_values"};
+    struct values run_id = DB_VALUES(DB_INTEGER(id));
+    value_rows_remove(session, id);
+    for (size_t i = 0; i < (details ? COUNT_OF(tables) : 3); i++)
+        db_run(session->db, arena_format(&session->now.memory, "DELETE FROM %s WHERE run_id = ?1", tables[i]),
+               run_id);
+    struct rows *rows = db_query(
+        session->db, "DELETE FROM runs WHERE id = ?1 RETURNING app_id, machine_id, params_id", run_id);
+    while (db_next(rows))
+        tally_run(session, db_integer(rows, 0), db_integer(rows, 1), db_integer(rows, 2), -1);
+    db_finish(rows);
+}

@@ -1,0 +1,210 @@
+/* Storing runs. Every uid is looked up before any run is added, so that a driver can send the rows in bulk.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/run/derive.h"
+#include "common/util/timestamp.h"
+#include "server/store/aliases.h"
+#include "server/store/read/definitions.h"
+#include "server/store/read/load.h"
+#include "server/store/sql.h"
+#include "server/store/write/rights.h"
+#include "server/store/write/writes.h"
+#include "server/threads.h"
+
+enum { UIDS_AT_ONCE = 100, FEWEST_HALVED_RUNS = 200 };
+
+struct upload_job {
+    const struct caller *caller;
+    struct upload *uploads;
+    size_t count;
+    bool replace;
+    const struct upload *at_fault;
+};
+
+static bool same(struct digest a, struct digest b)
+{
+    return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
+}
+
+/* Tags and the note belong to whoever edited them, so replacing the content keeps them. */
+static void replace_content(struct session *session, struct upload *upload, const struct run *stored,
+                            struct receipt receipt)
+{
+    struct run *run = upload->run;
+    for (size_t i = 0; i < stored->tags.count; i++)
+        run_add_tag(run, stored->tags.items[i]);
+    if (!run->note)
+        run->note = arena_text(&run->arena, stored->note);
+    run->uploaded_us = stored->uploaded_us;
+    receipt.was_replaced = true;
+    receipt.replaced = upload->digest;
+    save_remove_run(session, receipt.id, true);
+    save_run(session, run, &receipt, true);
+    upload->replaced = true;
+}
+
+static void meet_known_run(struct session *session, const struct upload_job *job, struct upload *upload,
+                           struct receipt receipt)
+{
+    upload->id = receipt.id;
+    upload->deleted = receipt.deleted;
+    if (same(upload->digest, receipt.was_replaced ? receipt.replaced : receipt.sent) ||
+        (!job->replace && same(upload->digest, receipt.sent)))
+        return;
+    struct run *stored = receipt.deleted ? load_deleted_run(session, receipt.id)
+                                         : load_run(session, receipt.id, LOAD_WHOLE | LOAD_AS_REPORTED);
+    upload->differs = stored && !same(digest_run(stored), digest_run(upload->run));
+    if (stored && upload->differs && job->replace) {
+        rights_check_change(session, job->caller, &receipt);
+        if (receipt.deleted)
+            db_fail(session->db, ERROR_CONFLICT,
+                    "this is run %" PRId64 ", which was deleted; restore or purge it first", receipt.id);
+        if (stored->source.attached_count > upload->run->source.attached_count)
+            db_fail(session->db, ERROR_CONFLICT,
+                    "this is run %" PRId64 ", and replacing it would drop the measurements attached to it; "
+                    "delete and purge it, then upload and attach again",
+                    receipt.id);
+        replace_content(session, upload, stored, receipt);
+        upload->differs = false;
+    }
+    run_destroy(stored);
+}
+
+static int64_t highest_id_used(struct session *session)
+{
+    return db_find(session->db,
+                   "SELECT COALESCE((SELECT max(id) FROM runs WHERE id > highest_deleted_id), "
+                   "highest_deleted_id) FROM archive",
+                   DB_NO_VALUES);
+}
+
+static void add_new_runs(struct session *session, const struct upload_job *job)
+{
+    int64_t last_id = 0;
+    for (struct upload *upload = job->uploads; upload < job->uploads + job->count; upload++) {
+        if (upload->twin) {
+            upload->id = upload->twin->id;
+            upload->deleted = upload->twin->deleted;
+            upload->differs = upload->twin->differs || !same(upload->digest, upload->twin->digest);
+        } else if (upload->created) {
+            if (!last_id)
+                last_id = highest_id_used(session);
+            upload->id = ++last_id;
+            struct receipt receipt = {
+                .id = upload->id, .token_id = job->caller->token_id, .sent = upload->digest};
+            save_run(session, upload->run, &receipt, true);
+        }
+    }
+}
+
+/* Most uids of a bulk upload are new, and one question settles that for many. */
+static bool any_is_known(struct session *session, const struct upload *uploads, size_t count)
+{
+    struct sql sql = {.session = session};
+    sql_add(&sql,
+            "SELECT 1 FROM (SELECT uid FROM runs UNION ALL SELECT uid FROM deleted_runs) u WHERE uid IN (");
+    for (size_t i = 0; i < count; i++) {
+        sql_bind(&sql, DB_TEXT(uploads[i].run->uid));
+        sql_add(&sql, i + 1 < count ? ", " : ") LIMIT 1");
+    }
+    return sql_find(&sql);
+}
+
+static void write_uploads(struct session *session, void *context)
+{
+    struct upload_job *job = context;
+    bool all_new = false;
+    job->at_fault = NULL;
+    for (size_t i = 0; i < job->count; i++) {
+        struct upload *upload = &job->uploads[i];
+        if (i % UIDS_AT_ONCE == 0)
+            all_new = job->count - i >= UIDS_AT_ONCE && !any_is_known(session, upload, UIDS_AT_ONCE);
+        *upload = (struct upload){.run = upload->run, .digest = upload->digest, .twin = upload->twin};
+        aliases_apply(session, upload->run);
+        rights_check_machine(session, job->caller, upload->run->machine);
+        if (!upload->twin) {
+            struct receipt receipt =
+                all_new ? (struct receipt){0} : receipt_by_uid(session, upload->run->uid);
+            upload->created = !receipt.id;
+            if (receipt.id)
+                meet_known_run(session, job, upload, receipt);
+        }
+        if (!db_ok(session->db)) {
+            job->at_fault = upload;
+            return;
+        }
+    }
+    add_new_runs(session, job);
+}
+
+struct uploads {
+    struct upload *items;
+    size_t count;
+};
+
+static void *digest_and_derive(void *context)
+{
+    const struct uploads *uploads = context;
+    for (struct upload *upload = uploads->items; upload < uploads->items + uploads->count; upload++) {
+        upload->digest = digest_run(upload->run);
+        if (!upload->run->uid)
+            digest_assign_uid(upload->run, upload->digest);
+        derive_metrics(upload->run);
+    }
+    return NULL;
+}
+
+/* What needs no database is done before queueing, so that it does not hold up other writers. */
+static void prepare(struct upload *uploads, size_t count)
+{
+    if (count >= FEWEST_HALVED_RUNS)
+        threads_side_by_side(digest_and_derive, &(struct uploads){uploads, count / 2},
+                             &(struct uploads){uploads + count / 2, count - count / 2});
+    else
+        digest_and_derive(&(struct uploads){uploads, count});
+    struct arena scratch = {0};
+    struct lookup by_uid = {0};
+    for (size_t i = 0, earlier; i < count; i++) {
+        struct run *run = uploads[i].run;
+        int64_t now_us = timestamp_now_us();
+        /* An export keeps its time of upload, by which undated runs sort. */
+        if (run->uploaded_us <= 0 || run->uploaded_us > now_us)
+            run->uploaded_us = now_us;
+        uploads[i].twin = lookup_find(&by_uid, run->uid, &earlier) ? &uploads[earlier] : NULL;
+        if (!uploads[i].twin)
+            lookup_put(&by_uid, &scratch, run->uid, i);
+    }
+    arena_release(&scratch);
+}
+
+int store_upload(struct store *store, const struct caller *caller, struct upload *uploads, size_t count,
+                 bool replace, const struct upload **at_fault, struct error *error)
+{
+    struct upload_job job = {caller, uploads, count, replace};
+    prepare(uploads, count);
+    int status = store_write(store, write_uploads, &job, error);
+    *at_fault =
+        status < 0 && (error->kind == ERROR_FORBIDDEN || error->kind == ERROR_CONFLICT) ? job.at_fault : NULL;
+    return status;
+}
+
+int store_interpret(struct store *store, struct run *run, struct error *error)
+{
+    if (!run->uid)
+        digest_assign_uid(run, digest_run(run));
+    struct session *session = store_begin_read(store, error);
+    if (!session)
+        return -1;
+    struct receipt receipt = receipt_by_uid(session, run->uid);
+    run->id = receipt.deleted ? 0 : receipt.id;
+    run->uploaded_us = run->id ? db_find(session->db, "SELECT uploaded FROM runs WHERE id = ?1",
+                                         DB_VALUES(DB_INTEGER(run->id)))
+                               : timestamp_now_us();
+    if (run->machine)
+        aliases_apply(session, run);
+    derive_metrics(run);
+    definitions_apply(session, run);
+    return store_end_read(store, session, error);
+}

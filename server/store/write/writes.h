@@ -1,0 +1,33 @@
+/* Storing and changing runs. Each function returns only once its change is on disk. A caller below admin may
+ * change only the runs that its own token sent, and one bound to a machine only that machine's. */
+#pragma once
+
+#include "common/run/merge.h"
+#include "server/store/catalog/access.h"
+#include "server/store/codec/digest.h"
+
+struct upload {
+    struct run *run; /* finished, with app and machine; the store changes it, and the caller destroys it */
+
+    int64_t id;
+    bool created;
+    bool differs; /* the uid is known, with other content */
+    bool replaced;
+    bool deleted; /* the uid is that of a deleted run */
+
+    struct digest digest; /* the store's own */
+    struct upload *twin;  /* the store's own: an earlier upload of the same request with this uid */
+};
+
+/* All or nothing. If one upload is to blame for an error, `at_fault` points to it, else it is NULL. */
+int store_upload(struct store *store, const struct caller *caller, struct upload *uploads, size_t count,
+                 bool replace, const struct upload **at_fault, struct error *error);
+int store_patch(struct store *store, const struct caller *caller, int64_t id, json_t *patch,
+                struct error *error);
+/* Appends the warnings that merging gave to the array. */
+int store_attach(struct store *store, const struct caller *caller, int64_t id, struct run *addition,
+                 const struct merge_options *options, bool *attached, json_t *warnings, struct error *error);
+int store_delete(struct store *store, const struct caller *caller, int64_t id, struct error *error);
+int store_restore(struct store *store, const struct caller *caller, int64_t id, struct error *error);
+/* Removes for good the runs that were deleted before that time. */
+int store_purge(struct store *store, int64_t before_us, int64_t *purged, struct error *error);

@@ -1,0 +1,14 @@
+/* Each runs the tests of the file test_NAME.c, and returns how many failed. */
+#pragma once
+
+#include "tests/unit/support.h"
+
+int suite_check(void);
+int suite_compare(void);
+int suite_history(void);
+int suite_model(void);
+int suite_odd_runs(void);
+int suite_regions(void);
+int suite_scaling(void);
+int suite_simulations(void);
+int suite_statistics(void);
