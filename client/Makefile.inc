@@ -46,12 +46,12 @@ libclient_a_SOURCES = \
 	client/inputs.h \
 	client/output/data.c \
 	client/output/data.h \
-	client/output/figures.c \
-	client/output/figures.h \
 	client/output/page.c \
 	client/output/page.h \
 	client/output/report.c \
 	client/output/report.h \
+	client/output/spell.c \
+	client/output/spell.h \
 	client/output/table.c \
 	client/output/terminal.c \
 	client/output/terminal.h \

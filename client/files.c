@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/util/local_daemon.h"
+#include "common/util/path.h"
 #include "common/util/timestamp.h"
 
 void random_id(char id[RANDOM_ID_BYTES])
@@ -57,7 +57,7 @@ static void sync_directory(const char *directory)
 int file_write_whole(const char *directory, const char *name, const char *bytes, size_t length, mode_t mode,
                      struct error *error)
 {
-    if (make_directories(directory, error) < 0)
+    if (path_make_directories(directory, error) < 0)
         return -1;
     char unique[RANDOM_ID_BYTES];
     random_id(unique);

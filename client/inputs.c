@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/output/report.h"
+#include "common/util/figure.h"
 #include "common/util/text.h"
 
 /* A million rows, or a thousand files of one kind, must not bury the errors under their warnings. */
@@ -160,7 +161,7 @@ static void on_progress(void *context, const char *path, size_t done, size_t tot
 static size_t choose_base(const struct runs *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
-        if (!run_is_trace(parts->items[i]))
+        if (!merge_is_trace(parts->items[i]))
             return i;
     }
     return 0;
@@ -181,9 +182,9 @@ static int merge_parts(struct inputs *inputs, struct error *error)
         for (size_t i = 0; i < inputs->parts.count; i++) {
             const struct run *part = inputs->parts.items[i];
             struct merge_result result = {0};
-            if (i == base || run_is_trace(part) != traces)
+            if (i == base || merge_is_trace(part) != traces)
                 continue;
-            if (run_merge(run, part, &options, &result, error) < 0)
+            if (merge_into(run, part, &options, &result, error) < 0)
                 return error_prefix(error, "%s", inputs->part_paths.items[i]);
             for (size_t w = 0; w < part->source.warnings.count; w++)
                 mark_told(inputs, part->source.warnings.items[w]);
@@ -240,7 +241,8 @@ void inputs_add_counts(const struct inputs *inputs, size_t failed, struct buffer
     if (inputs->failed + failed)
         buffer_printf(line, ", %zu failed", inputs->failed + failed);
     if (inputs->skipped)
-        buffer_printf(line, ", %zu file%s skipped (no results)", inputs->skipped, plural(inputs->skipped));
+        buffer_printf(line, ", %zu file%s skipped (no results)", inputs->skipped,
+                      figure_plural(inputs->skipped));
 }
 
 int inputs_status(const struct inputs *inputs, int result)

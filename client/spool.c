@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "client/files.h"
-#include "common/util/local_daemon.h"
+#include "common/util/path.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -25,7 +25,7 @@ char *spool_directory(struct error *error)
     const char *chosen = getenv("PERFVAULT_SPOOL");
     if (chosen && *chosen)
         return memory_text(chosen);
-    char *state = user_directory("XDG_STATE_HOME", ".local/state", error);
+    char *state = path_user_directory("XDG_STATE_HOME", ".local/state", error);
     char *directory = state ? memory_format("%s/spool", state) : NULL;
     free(state);
     return directory;

@@ -6,14 +6,16 @@ libcommon_a_SOURCES = \
 	common/run/fields.h \
 	common/run/merge.c \
 	common/run/merge.h \
-	common/run/merge_trace.c \
-	common/run/merge_trace.h \
+	common/run/params.c \
+	common/run/params.h \
 	common/run/run.c \
 	common/run/run.h \
 	common/run/run_finish.c \
 	common/run/run_json.h \
 	common/run/run_read.c \
 	common/run/run_write.c \
+	common/run/trace.c \
+	common/run/trace.h \
 	common/run/units.c \
 	common/run/vocabulary.c \
 	common/run/vocabulary.h \
@@ -23,6 +25,8 @@ libcommon_a_SOURCES = \
 	common/util/csv_writer.h \
 	common/util/error.c \
 	common/util/error.h \
+	common/util/figure.c \
+	common/util/figure.h \
 	common/util/gzip.c \
 	common/util/gzip.h \
 	common/util/json_reader.c \
@@ -33,11 +37,19 @@ libcommon_a_SOURCES = \
 	common/util/local_daemon.h \
 	common/util/lookup.c \
 	common/util/lookup.h \
+	common/util/member.c \
+	common/util/member.h \
 	common/util/memory.c \
 	common/util/memory.h \
+	common/util/names.c \
+	common/util/names.h \
 	common/util/number.c \
 	common/util/number.h \
+	common/util/path.c \
+	common/util/path.h \
 	common/util/text.c \
 	common/util/text.h \
+	common/util/texts.c \
+	common/util/texts.h \
 	common/util/timestamp.c \
 	common/util/timestamp.h

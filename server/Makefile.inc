@@ -29,11 +29,13 @@ libserver_a_SOURCES = \
 	server/analysis/compare/compare_regions.c \
 	server/analysis/compare/compare_setup.c \
 	server/analysis/compare/compare_summary.c \
+	server/analysis/compare/comparison.c \
 	server/analysis/compare/comparison.h \
 	server/analysis/compare/contrast.c \
 	server/analysis/compare/contrast.h \
 	server/analysis/history/history.c \
 	server/analysis/history/history.h \
+	server/analysis/history/history_answer.c \
 	server/analysis/model/model.c \
 	server/analysis/model/model.h \
 	server/analysis/model/model_activity.c \
@@ -42,6 +44,8 @@ libserver_a_SOURCES = \
 	server/analysis/model/model_eamom.c \
 	server/analysis/model/model_fit.c \
 	server/analysis/model/model_fit.h \
+	server/analysis/model/model_form.c \
+	server/analysis/model/model_form.h \
 	server/analysis/model/model_scenario.c \
 	server/analysis/model/model_scenario.h \
 	server/analysis/probe.c \
@@ -63,30 +67,32 @@ libserver_a_SOURCES = \
 	server/analysis/stats/noise.h \
 	server/analysis/stats/stats.c \
 	server/analysis/stats/stats.h \
+	server/analysis/verdict.c \
+	server/analysis/verdict.h \
 	server/analysis/words.c \
 	server/analysis/words.h \
 	server/http/assets.h \
-	server/http/batch.c \
-	server/http/batch.h \
 	server/http/budget.c \
 	server/http/budget.h \
 	server/http/clients.c \
 	server/http/clients.h \
+	server/http/context.h \
 	server/http/exchange.c \
 	server/http/exchange.h \
 	server/http/monitor.c \
 	server/http/monitor.h \
 	server/http/request.c \
+	server/http/request.h \
 	server/http/respond.c \
 	server/http/respond.h \
-	server/http/route.h \
 	server/http/router.c \
 	server/http/router.h \
+	server/http/routes/areas.h \
+	server/http/routes/batch.c \
+	server/http/routes/batch.h \
 	server/http/routes/routes_access.c \
+	server/http/routes/routes_all.c \
 	server/http/routes/routes_analysis.c \
-	server/http/routes/routes_analysis.h \
-	server/http/routes/routes_analysis_compare.c \
-	server/http/routes/routes_analysis_history.c \
 	server/http/routes/routes_catalog.c \
 	server/http/routes/routes_listing.c \
 	server/http/routes/routes_runs.c \
@@ -101,21 +107,32 @@ libserver_a_SOURCES = \
 	server/query/lexer.c \
 	server/query/lexer.h \
 	server/query/parse.c \
-	server/render/listing_csv.c \
-	server/render/listing_csv.h \
+	server/render/csv.c \
+	server/render/csv.h \
+	server/render/listing_json.c \
+	server/render/listing_json.h \
 	server/render/markdown.c \
 	server/render/markdown.h \
 	server/serve.c \
 	server/serve.h \
+	server/service/gather.c \
+	server/service/gather.h \
+	server/service/groups.c \
+	server/service/groups.h \
+	server/service/histories.c \
+	server/service/histories.h \
+	server/service/model_runs.c \
+	server/service/model_runs.h \
+	server/service/sides.c \
+	server/service/sides.h \
 	server/store/aliases.c \
 	server/store/aliases.h \
 	server/store/catalog/access.c \
 	server/store/catalog/access.h \
 	server/store/catalog/catalog.c \
 	server/store/catalog/catalog.h \
+	server/store/catalog/define.c \
 	server/store/catalog/rename.c \
-	server/store/catalog/tables.c \
-	server/store/catalog/tables.h \
 	server/store/codec/bytes.c \
 	server/store/codec/bytes.h \
 	server/store/codec/digest.c \
@@ -125,16 +142,21 @@ libserver_a_SOURCES = \
 	server/store/db/db.c \
 	server/store/db/db.h \
 	server/store/db/db_sqlite.c \
+	server/store/db/drivers.h \
 	server/store/db/migrate.c \
 	server/store/db/migrate.h \
+	server/store/db/open.c \
 	server/store/dictionary.c \
 	server/store/dictionary.h \
 	server/store/maintenance/backup.c \
 	server/store/maintenance/copy.c \
 	server/store/maintenance/maintenance.h \
+	server/store/maintenance/open.c \
 	server/store/maintenance/verify.c \
 	server/store/read/definitions.c \
 	server/store/read/definitions.h \
+	server/store/read/facets.c \
+	server/store/read/facets.h \
 	server/store/read/filter_sql.c \
 	server/store/read/filter_sql.h \
 	server/store/read/groups.c \
@@ -147,6 +169,7 @@ libserver_a_SOURCES = \
 	server/store/read/reference.c \
 	server/store/read/reference.h \
 	server/store/read/select.c \
+	server/store/read/select.h \
 	server/store/session.c \
 	server/store/session.h \
 	server/store/sql.c \

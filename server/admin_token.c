@@ -8,9 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/util/local_daemon.h"
+#include "common/util/path.h"
 #include "server/store/catalog/access.h"
 #include "server/store/db/db.h"
+#include "server/store/db/drivers.h"
 
 enum { MAX_TOKEN_BYTES = 256 };
 
@@ -30,8 +31,8 @@ static const char *token_path(const char *database, struct arena *arena, struct 
 {
     if (!db_is_postgresql(database))
         return arena_format(arena, "%s.token", database);
-    char *directory = user_directory("XDG_DATA_HOME", ".local/share", error);
-    const char *path = directory && make_directories(directory, error) == 0
+    char *directory = path_user_directory("XDG_DATA_HOME", ".local/share", error);
+    const char *path = directory && path_make_directories(directory, error) == 0
                            ? arena_format(arena, "%s/postgresql.token", directory)
                            : NULL;
     free(directory);
@@ -66,7 +67,7 @@ static int read_file(struct admin_token *token, struct arena *arena, struct erro
             "%s has mode %03o and owner %ld, but must be yours alone (600); remove it to get a new token",
             token->path, (unsigned)(status.st_mode & 0777), (long)status.st_uid);
     struct buffer content = {.limit = 4096};
-    int result = buffer_read_file(&content, token->path, error);
+    int result = path_read(&content, token->path, error);
     token->text = arena_slice(arena, buffer_text(&content), strcspn(buffer_text(&content), "\r\n"));
     buffer_release(&content);
     return result < 0 ? -1 : check_text(token->text, token->path, error);

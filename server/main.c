@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/util/local_daemon.h"
+#include "common/util/path.h"
 #include "config.h"
-#include "server/http/router.h"
+#include "server/analysis/stats/stats.h"
+#include "server/http/routes/areas.h"
 #include "server/serve.h"
+#include "server/store/db/drivers.h"
 #include "server/store/maintenance/maintenance.h"
 
 enum { EXIT_USAGE = 2, MAX_PROBLEMS_SHOWN = 100 };
@@ -25,9 +27,9 @@ static int print_help(void)
 
 static int print_routes(void)
 {
-    const struct route *route;
-    for (size_t i = 0; (route = router_route(i)); i++)
-        printf("%s %s %s\n", route->method, route->path, role_name(route->role));
+    for (const struct route *const *area = routes_all; *area; area++)
+        for (const struct route *route = *area; route->method; route++)
+            printf("%s %s %s\n", route->method, route->path, role_name(route->role));
     return 0;
 }
 
@@ -77,8 +79,8 @@ static int copy(const struct daemon_options *options, struct error *error)
 
 static const char *default_database(struct arena *memory, struct error *error)
 {
-    char *directory = user_directory("XDG_DATA_HOME", ".local/share", error);
-    const char *path = directory && make_directories(directory, error) == 0
+    char *directory = path_user_directory("XDG_DATA_HOME", ".local/share", error);
+    const char *path = directory && path_make_directories(directory, error) == 0
                            ? arena_format(memory, "%s/archive.db", directory)
                            : NULL;
     free(directory);
@@ -97,6 +99,8 @@ static int run(struct daemon_options *options, struct arena *memory, struct erro
         return print_routes();
     if (sodium_init() < 0)
         return error_set(error, ERROR_SYSTEM, "libsodium cannot start");
+    db_sqlite_start();
+    stats_start();
     if (!options->database && !(options->database = default_database(memory, error)))
         return -1;
     if (options->backup)

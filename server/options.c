@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "common/util/number.h"
-#include "server/store/db/db.h"
+#include "server/store/db/drivers.h"
 
 #define AT(member) offsetof(struct daemon_options, member)
 
 /* A flag without an argument sets a bool, one with a greatest value an int, and any other text. */
-static const struct flag {
+static const struct daemon_flag {
     const char *name;
     const char *argument;
     size_t offset;
@@ -43,7 +43,7 @@ void options_add_help(struct buffer *out)
         out,
         "Usage: perfvaultd [OPTION]...\n\nKeeps an archive of performance runs, and serves it to perfvault "
         "and to browsers.\nIt stays in the foreground until SIGTERM or Ctrl-C.\n\n");
-    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+    for (const struct daemon_flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         buffer_printf(out, "  --%s %-*s %s", flag->name, 23 - (int)strlen(flag->name),
                       flag->argument ? flag->argument : "", flag->help);
         if (flag->standard)
@@ -54,8 +54,8 @@ void options_add_help(struct buffer *out)
                "\nPERFVAULT_ADMIN_TOKEN supplies the admin token; otherwise the first start makes one.\n");
 }
 
-static int set_flag(const struct flag *flag, char *text, struct daemon_options *options, struct arena *arena,
-                    struct error *error)
+static int set_flag(const struct daemon_flag *flag, char *text, struct daemon_options *options,
+                    struct arena *arena, struct error *error)
 {
     void *member = (char *)options + flag->offset;
     if (!flag->argument) {

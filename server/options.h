@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "common/util/buffer.h"
+#include "common/util/error.h"
 
 struct daemon_options {
     const char *database; /* NULL for the default */

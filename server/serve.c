@@ -7,12 +7,15 @@
 #include <unistd.h>
 
 #include "common/util/local_daemon.h"
+#include "common/util/path.h"
 #include "common/util/text.h"
 #include "server/admin_token.h"
+#include "server/http/routes/areas.h"
 #include "server/http/server.h"
 #include "server/listener.h"
 #include "server/store/catalog/access.h"
-#include "server/store/db/db.h"
+#include "server/store/db/drivers.h"
+#include "server/store/maintenance/maintenance.h"
 
 /* The bound on allocator arenas keeps the address space small under ulimit -v. The others let the memory of a
  * batch of runs be reused without asking the kernel each time; it is handed back once the daemon is idle. */
@@ -57,7 +60,7 @@ static int open_archive(struct daemon *daemon, struct error *error)
     const struct daemon_options *options = daemon->options;
     struct store_options store_options = {options->database, options->query_timeout_ms, options->write_queue,
                                           serve_notice};
-    daemon->store = store_open(&store_options, error);
+    daemon->store = maintenance_open(&store_options, error);
     if (!daemon->store || admin_token_obtain(options->database, &daemon->admin, &daemon->memory, error) < 0)
         return -1;
     /* Daemons that share PostgreSQL may each have a token file of their own, and must not sign each other's
@@ -69,13 +72,14 @@ static int open_archive(struct daemon *daemon, struct error *error)
 static int start_server(struct daemon *daemon, struct error *error)
 {
     const struct daemon_options *options = daemon->options;
-    if (options->tls_key && (buffer_read_file(&daemon->certificate, options->tls_certificate, error) < 0 ||
-                             buffer_read_file(&daemon->key, options->tls_key, error) < 0))
+    if (options->tls_key && (path_read(&daemon->certificate, options->tls_certificate, error) < 0 ||
+                             path_read(&daemon->key, options->tls_key, error) < 0))
         return -1;
     if (listener_open(options->listen, &daemon->listener, error) < 0)
         return -1;
     daemon->server_options = (struct server_options){
         .store = daemon->store,
+        .routes = routes_all,
         .listener = daemon->listener.socket,
         .public_read = options->public_read,
         .log_requests = !options->quiet,
@@ -131,11 +135,11 @@ static void announce(struct daemon *daemon)
                      "loopback behind a proxy with TLS");
 }
 
-static void tend_until_signalled(struct daemon *daemon, const sigset_t *stop_signals)
+static void watch_until_signalled(struct daemon *daemon, const sigset_t *stop_signals)
 {
     bool was_idle = false;
     while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
-        bool is_idle = server_tend(daemon->server);
+        bool is_idle = server_drop_slow_clients(daemon->server);
 #ifdef __GLIBC__
         if (is_idle && !was_idle)
             malloc_trim(0);
@@ -159,7 +163,7 @@ int serve(const struct daemon_options *options, struct error *error)
         status = start_server(&daemon, error);
     if (status == 0) {
         announce(&daemon);
-        tend_until_signalled(&daemon, &stop_signals);
+        watch_until_signalled(&daemon, &stop_signals);
     }
     local_daemon_withdraw(daemon.record);
     server_stop(daemon.server);

@@ -17,7 +17,7 @@ static const struct flag *find_flag(const struct command *command, const char *n
         for (const struct flag *flag = groups[i].flags; flag->name; flag++) {
             if (text_equal(flag->name, name))
                 return flag;
-            suggestion_offer(&suggestion, flag->name);
+            suggestion_consider(&suggestion, flag->name);
         }
     }
     if (suggestion.best)

@@ -72,7 +72,7 @@ static int save_login(struct connection *connection, const struct arguments *arg
     int result = session ? logins_save(&saved, error) : -1;
     const char *name = member_text(session, "name");
     if (result == 0 && name)
-        print_line("Logged in to %s as %s, with the role %s.", saved.url, name, member_word(session, "role"));
+        print_line("Logged in to %s as %s, with the role %s.", saved.url, name, spell_word(session, "role"));
     else if (result == 0)
         print_line("Using %s without a token, to read only.", saved.url);
     json_decref(session);
@@ -171,7 +171,7 @@ static void view_new_token(struct page *page, json_t *answer, const struct argum
     (void)arguments;
     if (isatty(STDOUT_FILENO))
         report_note("keep this token now; it cannot be shown again");
-    buffer_printf(&page->out, "%s\n", page_escape(page, member_word(answer, "token")));
+    buffer_printf(&page->out, "%s\n", page_escape(page, spell_word(answer, "token")));
 }
 
 static int run_token_create(const struct arguments *arguments, struct error *error)
@@ -216,7 +216,7 @@ static void view_tokens(struct page *page, json_t *answer, const struct argument
         table_add(&table, member_text(token, "name"));
         table_add(&table, member_text(token, "role"));
         table_add(&table, member_text(token, "machine"));
-        table_add(&table, figure_time(page, member_text(token, "created")));
+        table_add(&table, spell_time(page, member_text(token, "created")));
         table_add_styled(&table, revoked ? "revoked" : "active", revoked ? STYLE_QUIET : STYLE_PLAIN);
     }
     table_finish(&table);
@@ -241,8 +241,7 @@ const struct command token_list_command = {
 static void view_revoked(struct page *page, json_t *answer, const struct arguments *arguments)
 {
     (void)arguments;
-    page_paragraph(page, STYLE_PLAIN,
-                   page_format(page, "Revoked the token %s.", member_word(answer, "name")));
+    page_paragraph(page, STYLE_PLAIN, page_format(page, "Revoked the token %s.", spell_word(answer, "name")));
 }
 
 static int run_token_revoke(const struct arguments *arguments, struct error *error)

@@ -1,7 +1,7 @@
 /* What the commands that ask the daemon have in common. */
 #pragma once
 
-#include "client/output/figures.h"
+#include "client/output/spell.h"
 #include "client/transport/connection.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -50,7 +50,7 @@ static int choose_parts(struct attachment *attachment, bool *wanted, struct erro
     request_add_parameter(&request, "arrays", "false");
     json_t *stored = ask(attachment->connection, &request, attachment->arguments, error);
     struct page page = {0};
-    const char *job_id = figure_field(&page, json_object_get(json_object_get(stored, "env"), "job_id"));
+    const char *job_id = spell_field(&page, json_object_get(json_object_get(stored, "env"), "job_id"));
     int result = stored ? 0 : -1;
     for (size_t first = 0, end = 0; result == 0 && first < attachment->parts.count; first = end) {
         while (end < attachment->parts.count && text_equal(attachment->paths[end], attachment->paths[first]))
@@ -105,7 +105,7 @@ static int send_parts(struct attachment *attachment, struct error *error)
     /* Traces go last, so that they are cut to a start and a runtime that any other part may bring. */
     for (int traces = 0; status >= 0 && traces <= 1; traces++) {
         for (size_t i = 0; i < attachment->parts.count; i++) {
-            if (wanted[i] && run_is_trace(attachment->parts.items[i]) == traces &&
+            if (wanted[i] && merge_is_trace(attachment->parts.items[i]) == traces &&
                 send_part(attachment, i, error) < 0) {
                 report_error("%s", error->message);
                 status = STATUS_FAILED;

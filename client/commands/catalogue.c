@@ -26,10 +26,10 @@ static void view_catalogue(struct page *page, json_t *answer, const struct argum
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         table_add(&table, member_text(entry, "name"));
-        table_add(&table, figure_plain(page, json_object_get(entry, "runs")));
+        table_add(&table, spell_plain(page, json_object_get(entry, "runs")));
         table_add(&table, member_text(entry, "unit"));
         table_add(&table, member_text(entry, "better"));
-        table_add(&table, figure_joined(page, json_object_get(entry, "aliases"), " "));
+        table_add(&table, spell_joined(page, json_object_get(entry, "aliases"), " "));
         table_add(&table, member_text(entry, "formula"));
         table_add(&table, member_text(entry, "description"));
     }
@@ -92,7 +92,7 @@ static const json_t *find_machine(const json_t *machines, const char *name)
     for (size_t i = 0; i < json_array_size(machines); i++) {
         const json_t *machine = json_array_get(machines, i);
         if (text_equal(member_text(machine, "name"), name) ||
-            (!found && strcasecmp(member_word(machine, "name"), name) == 0))
+            (!found && strcasecmp(spell_word(machine, "name"), name) == 0))
             found = machine;
     }
     return found;
@@ -109,8 +109,8 @@ static int change_aliases(struct connection *connection, const struct arguments 
     const json_t *machine = find_machine(json_object_get(answer, "machines"), arguments->operands[0]);
     json_t *aliases = json_array();
     json_array_extend(aliases, json_object_get(machine, "aliases"));
-    request = catalogue_request(arguments, "PATCH",
-                                machine ? member_word(machine, "name") : arguments->operands[0]);
+    request =
+        catalogue_request(arguments, "PATCH", machine ? spell_word(machine, "name") : arguments->operands[0]);
     json_decref(answer);
     bool adding = text_equal(arguments->command->name, "machine alias");
     for (size_t i = 1; i < arguments->operand_count; i++) {
@@ -141,7 +141,7 @@ static void view_removed(struct page *page, json_t *answer, const struct argumen
 {
     (void)arguments;
     page_paragraph(page, STYLE_PLAIN,
-                   page_format(page, "Removed the definition of %s.", member_word(answer, "name")));
+                   page_format(page, "Removed the definition of %s.", spell_word(answer, "name")));
 }
 
 static int run_remove(const struct arguments *arguments, struct error *error)

@@ -24,18 +24,18 @@ static int print_verdict(const struct gate *gate, json_t *answer, const struct r
         putchar('\n');
     if (argument_given(gate->arguments, "markdown")) {
         struct buffer text = {0};
-        buffer_add(&text, member_word(answer, "markdown"));
+        buffer_add(&text, spell_word(answer, "markdown"));
         int result = data_print_buffer(&text, error);
         buffer_release(&text);
         return result;
     }
     struct page page = page_for_stdout();
     const json_t *judged = json_object_get(answer, "run");
-    const char *params = figure_fields(&page, json_object_get(judged, "params"));
+    const char *params = spell_fields(&page, json_object_get(judged, "params"));
     page_footnote(&page,
                   page_format(&page, "%s%s: %s on %s%s%s", run ? "New run" : "Run ",
-                              run ? "" : gate->arguments->operands[0], member_word(judged, "app"),
-                              member_word(judged, "machine"), params ? ", " : "", params ? params : ""));
+                              run ? "" : gate->arguments->operands[0], spell_word(judged, "app"),
+                              spell_word(judged, "machine"), params ? ", " : "", params ? params : ""));
     page.needs_gap = false;
     view_check(&page, answer, gate->arguments);
     page_print(&page);

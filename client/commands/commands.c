@@ -53,9 +53,9 @@ static void refuse_command(const char *first, const char *second, struct error *
     struct suggestion suggestion = {.word = name};
     const struct command *command = NULL;
     for (size_t i = 0; (command = command_at(i)); i++)
-        suggestion_offer(&suggestion, second
-                                          ? command->name
-                                          : arena_slice(&arena, command->name, strcspn(command->name, " ")));
+        suggestion_consider(&suggestion,
+                            second ? command->name
+                                   : arena_slice(&arena, command->name, strcspn(command->name, " ")));
     if (first[0] == '-')
         error_format(error, ERROR_USAGE, "the command comes first, and flags such as %.*s after it",
                      (int)strcspn(first, "="), first);

@@ -6,6 +6,7 @@
 #include "client/output/data.h"
 #include "client/output/report.h"
 #include "common/run/run_json.h"
+#include "common/util/figure.h"
 #include "common/util/json_reader.h"
 #include "common/util/text.h"
 
@@ -37,7 +38,7 @@ static int take_for_folded(struct writing *writing, json_t *document, struct err
     const char *metric = argument_text(writing->arguments, "metric");
     const char *chosen = writing->arguments->operands[0];
     bool alone = writing->arguments->operand_count == 1 && is_run_id(chosen, false);
-    const char *root = arena_format(&run->arena, "run %.0f", member_number(document, "id"));
+    const char *root = arena_format(&run->arena, "run %.0f", member_real(document, "id"));
     writing->stacks += export_folded(&writing->out, run, metric ? metric : "time", alone ? NULL : root);
     run_destroy(run);
     return data_print_buffer(&writing->out, error);
@@ -96,7 +97,7 @@ static int finish_export(struct writing *writing, struct error *error)
         return -1;
     if (writing->study.left_out)
         report_warning("%zu metric%s of the run or its regions left out: Extra-P needs each at every point",
-                       writing->study.left_out, plural(writing->study.left_out));
+                       writing->study.left_out, figure_plural(writing->study.left_out));
     return data_print_buffer(&writing->out, error);
 }
 

@@ -5,6 +5,7 @@
 #include "client/output/page.h"
 #include "client/output/report.h"
 #include "common/run/run_json.h"
+#include "common/util/figure.h"
 
 static int print_run(void *context, struct run *run, const char *where, struct error *error)
 {
@@ -26,7 +27,7 @@ static int run_parse_command(const struct arguments *arguments, struct error *er
     if (result == 0 && (inputs.skipped || (inputs.failed && inputs.runs))) {
         buffer_truncate(&line, 0);
         inputs_add_counts(&inputs, 0, &line);
-        report_note("%zu run%s read%s.", inputs.runs, plural(inputs.runs), buffer_text(&line));
+        report_note("%zu run%s read%s.", inputs.runs, figure_plural(inputs.runs), buffer_text(&line));
     }
     buffer_release(&line);
     return inputs_status(&inputs, result);

@@ -7,8 +7,8 @@
 #include "client/commands/commands.h"
 #include "client/files.h"
 #include "client/inputs.h"
-#include "client/output/figures.h"
 #include "client/output/report.h"
+#include "client/output/spell.h"
 #include "client/record/child.h"
 #include "client/record/record.h"
 #include "client/record/system.h"
@@ -39,7 +39,7 @@ static void on_receipt(void *context, const struct receipt *receipt)
     delivery->refused = spool_refusal(receipt) != NULL;
     delivery->stored = receipt->answer && !delivery->refused;
     if (delivery->stored && !argument_given(delivery->arguments, "quiet"))
-        report_note("run %.0f stored: %s", member_number(receipt->answer, "id"), delivery->summary);
+        report_note("run %.0f stored: %s", member_real(receipt->answer, "id"), delivery->summary);
     if (delivery->refused)
         report_warning("the daemon refused the run: %s", spool_refusal(receipt));
     if (delivery->path && spool_settle(delivery->directory, receipt, &error) < 0)
@@ -84,7 +84,7 @@ static void deliver(const struct run *run, int status, const struct arguments *a
     struct error error = {0};
     json_t *seconds = number_to_json(metrics_find(&run->metrics, "runtime")->value);
     struct delivery delivery = {arguments, page_format(&page, "%s on %s, %s%s", run->app, run->machine,
-                                                       figure_quantity(&page, seconds, "s"),
+                                                       spell_quantity(&page, seconds, "s"),
                                                        run->failed ? ", failed" : "")};
     run_write(run, &document);
     buffer_add_char(&document, '\n');

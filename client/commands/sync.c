@@ -10,6 +10,8 @@
 #include "client/output/page.h"
 #include "client/output/report.h"
 #include "client/spool.h"
+#include "common/util/figure.h"
+#include "common/util/path.h"
 
 struct sync {
     const char *directory;
@@ -38,7 +40,7 @@ static bool read_waiting(struct sync *sync, const char *path, struct buffer *tex
 {
     struct error error = {0};
     buffer_truncate(text, 0);
-    if (buffer_read_file(text, path, &error) == 0) {
+    if (path_read(text, path, &error) == 0) {
         /* The daemon would skip a blank line; as null, it is refused like any other damaged file. */
         if (buffer_text(text)[strspn(buffer_text(text), " \t\r\n")] == '\0')
             buffer_add(text, "null");
@@ -102,11 +104,11 @@ static void mention_leftovers(const char *directory, const struct spool_listing 
     if (spool_list(path, &refused, &ignored) == 0 && refused.count)
         report_warning(
             "%s holds %zu refused run%s, with the reasons; mend the cause, then use --retry-refused", path,
-            refused.count, plural(refused.count));
+            refused.count, figure_plural(refused.count));
     if (waiting->abandoned)
         report_warning("%s holds %zu old *" PARTIAL_SUFFIX
                        " file%s, from jobs that were killed while writing",
-                       directory, waiting->abandoned, plural(waiting->abandoned));
+                       directory, waiting->abandoned, figure_plural(waiting->abandoned));
     arena_release(&refused.arena);
 }
 

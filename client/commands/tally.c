@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "client/output/figures.h"
 #include "client/output/report.h"
+#include "client/output/spell.h"
 #include "common/util/json_writer.h"
 #include "common/util/text.h"
 
@@ -18,8 +18,7 @@ static const char *const outcome_words[] = {
 
 static void describe(struct buffer *line, const struct receipt *receipt)
 {
-    buffer_printf(line, "run %.0f %s: ", member_number(receipt->answer, "id"),
-                  outcome_words[receipt->outcome]);
+    buffer_printf(line, "run %.0f %s: ", member_real(receipt->answer, "id"), outcome_words[receipt->outcome]);
     if (receipt->label) {
         text_add_printable(line, receipt->label);
         buffer_add(line, ", from ");
@@ -58,7 +57,7 @@ void tally_finish(const struct tally *tally, const char *rest)
 {
     struct buffer line = {0};
     buffer_printf(&line, "%zu run%s stored", tally->counts[OUTCOME_STORED],
-                  plural(tally->counts[OUTCOME_STORED]));
+                  figure_plural(tally->counts[OUTCOME_STORED]));
     for (size_t outcome = OUTCOME_KNOWN; outcome < COUNT_OF(outcome_words); outcome++) {
         if (tally->counts[outcome])
             buffer_printf(&line, ", %zu %s", tally->counts[outcome], outcome_words[outcome]);

@@ -6,6 +6,7 @@
 #include "client/commands/commands.h"
 #include "client/output/report.h"
 #include "common/run/run_json.h"
+#include "common/util/figure.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -33,7 +34,7 @@ static int collect_matches(struct connection *connection, const struct arguments
             return -1;
         const json_t *runs = json_object_get(page, "runs");
         for (size_t i = 0; i < json_array_size(runs); i++)
-            json_array_append_new(ids, json_sprintf("%.0f", member_number(json_array_get(runs, i), "id")));
+            json_array_append_new(ids, json_sprintf("%.0f", member_real(json_array_get(runs, i), "id")));
     } while (member_text(page, "next"));
     json_decref(page);
     return 0;
@@ -55,7 +56,7 @@ static int collect_ids(struct connection *connection, const struct arguments *ar
     if (json_array_size(ids) == 0)
         return error_set(error, ERROR_NOT_FOUND, "no runs match");
     char *question = memory_format("This would %s %zu run%s.", change->verb, json_array_size(ids),
-                                   plural(json_array_size(ids)));
+                                   figure_plural(json_array_size(ids)));
     int result = confirm(arguments, question, error);
     free(question);
     return result;
@@ -278,7 +279,7 @@ static void view_purged(struct page *page, json_t *answer, const struct argument
 {
     (void)arguments;
     size_t count = (size_t)json_integer_value(json_object_get(answer, "purged"));
-    page_paragraph(page, STYLE_PLAIN, page_format(page, "%zu run%s purged.", count, plural(count)));
+    page_paragraph(page, STYLE_PLAIN, page_format(page, "%zu run%s purged.", count, figure_plural(count)));
 }
 
 static int run_purge(const struct arguments *arguments, struct error *error)

@@ -4,8 +4,8 @@
 #include "client/commands/commands.h"
 #include "client/commands/tally.h"
 #include "client/inputs.h"
-#include "client/output/figures.h"
 #include "client/output/report.h"
+#include "client/output/spell.h"
 #include "client/spool.h"
 #include "common/run/run_json.h"
 #include "common/util/text.h"
@@ -53,7 +53,7 @@ static void on_receipt(void *context, const struct receipt *receipt)
     else if (receipt->outcome == OUTCOME_DIFFERS)
         report_error("%s: this is run %.0f, which is stored with other content; --replace overwrites it, "
                      "with any edits and whatever was merged or attached",
-                     receipt->where, member_number(receipt->answer, "id"));
+                     receipt->where, member_real(receipt->answer, "id"));
     else if (receipt->outcome == OUTCOME_UNDELIVERED && upload->spool)
         keep_for_later(upload, receipt->text, receipt->length);
 }
@@ -160,9 +160,9 @@ static int preview_run(void *context, struct run *run, const char *where, struct
         add_count(&holds, run->series_count, "series", "");
         table_add(table, run->app);
         table_add(table, run->machine);
-        table_add(table, run->has_started ? figure_time(table->page, timestamp_format(run->started_us, time))
+        table_add(table, run->has_started ? spell_time(table->page, timestamp_format(run->started_us, time))
                                           : "no date");
-        table_add(table, figure_fields(table->page, params));
+        table_add(table, spell_fields(table->page, params));
         table_add(table, buffer_text(&holds));
         table_add(table, strrchr(where, '/') ? strrchr(where, '/') + 1 : where);
         json_decref(params);
@@ -191,7 +191,7 @@ static int preview_inputs(const struct arguments *arguments, struct error *error
     if (result == 0)
         page_paragraph(&page, STYLE_PLAIN,
                        page_format(&page, "Dry run: %zu run%s would be sent%s.", inputs.runs,
-                                   plural(inputs.runs), buffer_text(&rest)));
+                                   figure_plural(inputs.runs), buffer_text(&rest)));
     page_print(&page);
     buffer_release(&rest);
     return inputs_status(&inputs, result);

@@ -1,5 +1,5 @@
 #include "client/export/export.h"
-#include "client/output/figures.h"
+#include "client/output/spell.h"
 #include "common/run/run_json.h"
 #include "common/util/csv_writer.h"
 
@@ -21,7 +21,7 @@ static void add_members(struct csv_writer *csv, const json_t *object, const char
 static void add_path(struct csv_writer *csv, const json_t *region)
 {
     struct page page = {0};
-    csv_text(csv, figure_joined(&page, json_object_get(region, "path"), " > "));
+    csv_text(csv, spell_joined(&page, json_object_get(region, "path"), " > "));
     page_release(&page);
 }
 
@@ -36,8 +36,7 @@ static void add_metric_rows(struct buffer *out, const struct buffer *run_cells, 
     static const char *const keys[] = {"value", "unit", "basis"};
     const char *name = NULL;
     json_t *metric = NULL;
-    json_object_foreach(json_object_get(holder, "metrics"), name, metric)
-    {
+    json_object_foreach (json_object_get(holder, "metrics"), name, metric) {
         struct csv_writer csv = {.out = out, .after_cell = true};
         buffer_append(out, run_cells->data, run_cells->length);
         add_path(&csv, holder);

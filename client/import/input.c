@@ -10,6 +10,7 @@
 #include "client/import/readers/html.h"
 #include "client/import/readers/words.h"
 #include "common/util/gzip.h"
+#include "common/util/path.h"
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 
@@ -82,7 +83,7 @@ int input_load(struct input *input, struct import_job *job, const char *path)
 {
     input_init(input, job, path);
     struct buffer bytes = {.limit = INPUT_MAX_BYTES};
-    int status = buffer_read_file(&bytes, path, &input->error);
+    int status = path_read(&bytes, path, &input->error);
     if (status == 0)
         status = input_set_bytes(input, buffer_text(&bytes), bytes.length);
     buffer_release(&bytes);

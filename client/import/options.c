@@ -209,10 +209,8 @@ void import_describe_run(const struct import_options *options, struct run *run)
 {
     override(run, &run->app, options->app, "reported_app");
     override(run, &run->machine, options->machine, "reported_machine");
-    for (size_t i = 0; i < options->params.count; i++)
-        fields_set_copy(&run->params, &run->arena, &options->params.items[i]);
-    for (size_t i = 0; i < options->env.count; i++)
-        fields_set_copy(&run->env, &run->arena, &options->env.items[i]);
+    fields_set_all(&run->params, &run->arena, &options->params);
+    fields_set_all(&run->env, &run->arena, &options->env);
     for (size_t i = 0; i < options->tags.count; i++)
         run_add_tag(run, options->tags.items[i]);
 }

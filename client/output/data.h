@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/util/buffer.h"
+#include "common/util/error.h"
 
 /* Writes the bytes as they are, except to a terminal, which gets whole lines with control characters spelled
  * out. */

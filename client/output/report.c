@@ -122,8 +122,3 @@ void report_progress_end(void)
     clear_progress();
     pthread_mutex_unlock(&lock);
 }
-
-const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}

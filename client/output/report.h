@@ -12,6 +12,3 @@ void report_caret(const char *text, int column);
 /* A line that the next one replaces; shown only on a terminal, and only once the work has taken a moment. */
 void report_progress(const char *format, ...) PRINTF_LIKE(1, 2);
 void report_progress_end(void);
-
-/* "s" unless `count` is 1. */
-const char *plural(size_t count);

@@ -8,7 +8,8 @@
 
 #include "client/record/harvest.h"
 #include "client/record/system.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
+#include "common/util/path.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -45,7 +46,7 @@ struct run *gpu_stop(struct gpu_monitor *monitor, struct run *run)
     kill(monitor->helper, SIGINT); /* as by Ctrl-C, on which it flushes its output */
     system_reap(monitor->helper, STOP_TIMEOUT_MS);
     if (lseek(monitor->output, 0, SEEK_SET) == 0 &&
-        buffer_read_descriptor(&text, monitor->output, "nvidia-smi", &error) == 0 && text.length > 0) {
+        path_read_descriptor(&text, monitor->output, "nvidia-smi", &error) == 0 && text.length > 0) {
         const char *last_newline = strrchr(text.data, '\n');
         trace = harvest_bytes("power", "nvidia-smi", text.data,
                               last_newline ? (size_t)(last_newline - text.data) + 1 : 0, &error);

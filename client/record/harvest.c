@@ -84,5 +84,5 @@ int papi_output_merge(const struct run *output, struct run *run, struct error *e
         run_copy_metric(run, &run->metrics, arena_format(&run->arena, "%s (record)", own->name), own);
         metrics_remove(&run->metrics, own->name);
     }
-    return run_merge(run, output, &(struct merge_options){0}, &result, error);
+    return merge_into(run, output, &(struct merge_options){0}, &result, error);
 }

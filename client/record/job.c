@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/record/system.h"
+#include "common/util/path.h"
 #include "common/util/text.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -35,7 +36,7 @@ static void read_node_file(struct job *job, struct arena *arena, const char *pat
     struct error ignored = {0};
     struct lookup nodes = {0};
     char *rest = NULL;
-    if (buffer_read_file(&text, path, &ignored) == 0 && text.length > 0) {
+    if (path_read(&text, path, &ignored) == 0 && text.length > 0) {
         for (char *line = strtok_r(text.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
             lookup_put(&nodes, arena, arena_text(arena, line), 0);
             job->ranks++;

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "client/output/figures.h"
 #include "client/output/report.h"
+#include "client/output/spell.h"
 #include "common/util/gzip.h"
 #include "common/util/json_reader.h"
 #include "common/util/text.h"

@@ -8,9 +8,10 @@
 #include <sys/stat.h>
 
 #include "client/files.h"
-#include "client/output/figures.h"
+#include "client/output/spell.h"
 #include "common/util/json_writer.h"
 #include "common/util/local_daemon.h"
+#include "common/util/path.h"
 #include "common/util/text.h"
 
 #define LOGINS_FILE "logins.json"
@@ -21,7 +22,7 @@ enum { MAX_TOKEN_BYTES = 4096 };
 static json_t *load_logins(struct error *error)
 {
     struct error homeless = {0};
-    char *directory = user_directory("XDG_CONFIG_HOME", ".config", &homeless);
+    char *directory = path_user_directory("XDG_CONFIG_HOME", ".config", &homeless);
     if (!directory)
         return json_object();
     char *path = memory_format("%s/" LOGINS_FILE, directory);
@@ -33,7 +34,7 @@ static json_t *load_logins(struct error *error)
     else if (status.st_mode & (S_IRWXG | S_IRWXO))
         error_format(error, ERROR_SYSTEM, "%s holds tokens, but has mode %03o; run chmod 600 on it", path,
                      status.st_mode & 0777);
-    else if (buffer_read_file(&text, path, error) == 0) {
+    else if (path_read(&text, path, error) == 0) {
         /* The parser's message could quote a token. */
         logins = json_loadb(buffer_text(&text), text.length, 0, NULL);
         if (!json_is_object(logins)) {
@@ -54,7 +55,7 @@ static int store_logins(json_t *logins, struct error *error)
     struct buffer text = {0};
     writer_tree(&(struct json_writer){.out = &text}, logins);
     buffer_add_char(&text, '\n');
-    char *directory = user_directory("XDG_CONFIG_HOME", ".config", error);
+    char *directory = path_user_directory("XDG_CONFIG_HOME", ".config", error);
     int result =
         directory ? file_write_whole(directory, LOGINS_FILE, text.data, text.length, 0600, error) : -1;
     free(directory);
@@ -185,7 +186,7 @@ static int take_given_token(struct endpoint *endpoint, const struct arguments *a
         return token ? endpoint_set_token(endpoint, token, origin, error) : 0;
     }
     struct buffer text = {.limit = 2 * MAX_TOKEN_BYTES};
-    int result = buffer_read_file(&text, file, error);
+    int result = path_read(&text, file, error);
     if (result == 0)
         result = endpoint_set_token(endpoint, buffer_text(&text), file, error);
     buffer_release(&text);

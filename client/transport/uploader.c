@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/output/figures.h"
+#include "client/output/spell.h"
 #include "common/util/text.h"
 
 /* Large enough that the daemon's commit is a small part of a batch, and small enough not to hold up others.

@@ -22,10 +22,10 @@ static void view_sides(struct page *page, const json_t *answer)
     table_column(&table, (struct column){"", COLUMN_WRAP});
     for (int i = 0; i < 2; i++) {
         const json_t *side = json_object_get(answer, i ? "b" : "a");
-        const char *started = figure_time(page, member_text(side, "started"));
+        const char *started = spell_time(page, member_text(side, "started"));
         table_add_styled(&table, i ? "B" : "A", STYLE_HEADING);
-        table_add(&table, page_format(page, "%s: %s on %s, %s%s", member_word(side, "label"),
-                                      member_word(side, "app"), member_word(side, "machine"),
+        table_add(&table, page_format(page, "%s: %s on %s, %s%s", spell_word(side, "label"),
+                                      spell_word(side, "app"), spell_word(side, "machine"),
                                       started ? started : "no date", started ? " UTC" : ""));
     }
     table_finish(&table);
@@ -43,9 +43,9 @@ static void view_differences(struct page *page, const json_t *answer, const stru
     for (size_t i = 0; i < limit; i++) {
         const json_t *difference = json_array_get(differences, i);
         bool in_env = text_equal(member_text(difference, "kind"), "env");
-        table_add(&table, page_format(page, "%s%s", in_env ? "env." : "", member_word(difference, "name")));
+        table_add(&table, page_format(page, "%s%s", in_env ? "env." : "", spell_word(difference, "name")));
         for (int side = 0; side < 2; side++) {
-            const char *text = figure_field(page, json_object_get(difference, side ? "b" : "a"));
+            const char *text = spell_field(page, json_object_get(difference, side ? "b" : "a"));
             table_add(&table, text ? view_shortened(page, text, arguments) : "-");
         }
     }
@@ -87,17 +87,17 @@ static void add_judged(struct table *table, const json_t *judged, const char *un
 {
     struct page *page = table->page;
     struct scale scale =
-        figure_scale(unit, fmax(fabs(member_number(judged, "a")), fabs(member_number(judged, "b"))));
-    const char *a = figure_scaled(page, json_object_get(judged, "a"), scale);
-    const char *b = figure_scaled(page, json_object_get(judged, "b"), scale);
-    const char *change = figure_change(page, json_object_get(judged, "ratio"));
+        figure_scale(unit, fmax(fabs(member_real(judged, "a")), fabs(member_real(judged, "b"))));
+    const char *a = spell_scaled(page, json_object_get(judged, "a"), scale);
+    const char *b = spell_scaled(page, json_object_get(judged, "b"), scale);
+    const char *change = spell_change(page, json_object_get(judged, "ratio"));
     const char *status = member_text(judged, "status");
     table_add(table, a ? a : "-");
     table_add(table, b ? b : "-");
     table_add(table, unit_with_basis(page, scale.unit, member_text(judged, "basis")));
     table_add(table, change ? change : "-");
-    table_add(table, figure_change_range(page, json_object_get(judged, "ci")));
-    table_add(table, spell_p(page, member_number(judged, "p")));
+    table_add(table, spell_change_range(page, json_object_get(judged, "ci")));
+    table_add(table, spell_p(page, member_real(judged, "p")));
     if (text_equal(status, "appeared") || text_equal(status, "vanished"))
         table_add_styled(table, status, STYLE_NOTICE);
     else
@@ -118,7 +118,7 @@ static void view_legend(struct page *page, const json_t *rows, const json_t *thr
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *detail = member_text(row, "noise_detail");
-        json_object_set_new(seen, member_word(row, "reason"), json_true());
+        json_object_set_new(seen, spell_word(row, "reason"), json_true());
         if (!detail || text_equal(member_text(row, "noise"), "none") || json_object_get(seen, detail))
             continue;
         json_object_set_new(seen, detail, json_true());
@@ -126,10 +126,10 @@ static void view_legend(struct page *page, const json_t *rows, const json_t *thr
     }
     if (json_array_size(sources) > 0)
         page_footnote(page, page_format(page, "Noise from: %s. p is corrected for the number of tests.",
-                                        figure_joined(page, sources, "; ")));
+                                        spell_joined(page, sources, "; ")));
     if (json_object_get(seen, "below_threshold") && json_is_number(threshold))
         page_footnote(page, page_format(page, "negligible: real, but under the threshold of %s.",
-                                        figure_percent(page, threshold)));
+                                        spell_percent(page, threshold)));
     if (json_object_get(seen, "inconclusive"))
         page_footnote(page,
                       "inconclusive: the interval is too wide to tell; more repetitions would narrow it.");
@@ -178,7 +178,7 @@ static void view_compared_regions(struct page *page, const json_t *answer, const
     if (count == 0)
         return;
     page_heading(page, page_format(page, "Regions, by their share of the difference in %s",
-                                   member_word(total, "metric")));
+                                   spell_word(total, "metric")));
     struct table table = judged_table(page, "region", "A", "B");
     table_column(&table, (struct column){"share", COLUMN_NUMBER});
     for (size_t i = 0; i < count; i++) {
@@ -190,7 +190,7 @@ static void view_compared_regions(struct page *page, const json_t *answer, const
         shown++;
         table_add(&table, view_region_name(page, json_object_get(region, "path")));
         add_judged(&table, region, member_text(total, "unit"));
-        table_add(&table, figure_percent(page, json_object_get(region, "share")));
+        table_add(&table, spell_percent(page, json_object_get(region, "share")));
     }
     table_finish(&table);
     view_left_out(page, count - shown, "region");
@@ -220,7 +220,7 @@ static void view_unpaired(struct page *page, const json_t *unpaired, const struc
         for (size_t i = 0; i < json_array_size(unpaired); i++) {
             const json_t *metric = json_array_get(unpaired, i);
             if (text_equal(member_text(metric, "reason"), reasons[r][0]) && count++ < limit)
-                buffer_printf(&names, "%s%s", names.length ? ", " : "", member_word(metric, "name"));
+                buffer_printf(&names, "%s%s", names.length ? ", " : "", spell_word(metric, "name"));
         }
         if (count > limit)
             buffer_printf(&names, limit ? " and %zu more" : "%zu values", count - limit);
@@ -255,8 +255,8 @@ void view_check(struct page *page, json_t *answer, const struct arguments *argum
     for (size_t i = 0; i < limit; i++) {
         const json_t *metric = json_array_get(metrics, i);
         const char *region = view_region_name(page, json_object_get(metric, "region"));
-        table_add(&table, region ? page_format(page, "%s of %s", member_word(metric, "name"), region)
-                                 : member_word(metric, "name"));
+        table_add(&table, region ? page_format(page, "%s of %s", spell_word(metric, "name"), region)
+                                 : spell_word(metric, "name"));
         add_judged(&table, metric, member_text(metric, "unit"));
     }
     table_finish(&table);

@@ -5,7 +5,7 @@ enum { SPARKLINE_WIDTH = 72, USUAL_ENV_CHANGES = 5 };
 
 static const char *point_time(struct page *page, const json_t *point)
 {
-    const char *started = figure_time(page, member_text(point, "started"));
+    const char *started = spell_time(page, member_text(point, "started"));
     return started ? started : "no date";
 }
 
@@ -25,11 +25,11 @@ static void view_segments(struct page *page, const json_t *series, struct scale 
         size_t first = (size_t)json_integer_value(json_object_get(segment, "first"));
         const json_t *point = json_array_get(json_object_get(series, "points"), first);
         const json_t *change = i > 0 ? json_array_get(changes, i - 1) : NULL;
-        table_add(&table, figure_field(page, json_object_get(point, "id")));
+        table_add(&table, spell_field(page, json_object_get(point, "id")));
         table_add(&table, point_time(page, point));
-        table_add(&table, page_format(page, "%.0f", member_number(segment, "last") - (double)first + 1));
-        table_add(&table, figure_scaled(page, json_object_get(segment, "level"), scale));
-        table_add(&table, figure_change(page, json_object_get(change, "ratio")));
+        table_add(&table, page_format(page, "%.0f", member_real(segment, "last") - (double)first + 1));
+        table_add(&table, spell_scaled(page, json_object_get(segment, "level"), scale));
+        table_add(&table, spell_change(page, json_object_get(change, "ratio")));
         table_add_verdict(&table, change);
     }
     table_finish(&table);
@@ -39,7 +39,7 @@ static void view_compare_command(struct page *page, const json_t *change)
 {
     const json_t *sides = json_object_get(change, "compare");
     page_command(
-        page, page_format(page, "perfvault compare %s %s", member_word(sides, "a"), member_word(sides, "b")));
+        page, page_format(page, "perfvault compare %s %s", spell_word(sides, "a"), spell_word(sides, "b")));
 }
 
 /* What else changed there, and the command that looks closer. */
@@ -48,12 +48,12 @@ static void view_change(struct page *page, const json_t *change, const struct ar
     const json_t *env = json_object_get(change, "env");
     size_t limit = view_row_limit(arguments, json_array_size(env), USUAL_ENV_CHANGES);
     struct buffer text = {0};
-    buffer_printf(&text, "At run %.0f", member_number(change, "id"));
+    buffer_printf(&text, "At run %.0f", member_real(change, "id"));
     for (size_t i = 0; i < limit; i++) {
         const json_t *entry = json_array_get(env, i);
-        const char *a = view_shortened(page, figure_field(page, json_object_get(entry, "a")), arguments);
-        const char *b = view_shortened(page, figure_field(page, json_object_get(entry, "b")), arguments);
-        buffer_printf(&text, "%s %s went from %s to %s", i ? ";" : ",", member_word(entry, "name"),
+        const char *a = view_shortened(page, spell_field(page, json_object_get(entry, "a")), arguments);
+        const char *b = view_shortened(page, spell_field(page, json_object_get(entry, "b")), arguments);
+        buffer_printf(&text, "%s %s went from %s to %s", i ? ";" : ",", spell_word(entry, "name"),
                       a ? a : "nothing", b ? b : "nothing");
     }
     if (limit == 0)
@@ -76,9 +76,9 @@ static void view_every_point(struct page *page, const json_t *points, struct sca
     table_columns(&table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < json_array_size(points); i++) {
         const json_t *point = json_array_get(points, i);
-        table_add(&table, figure_field(page, json_object_get(point, "id")));
+        table_add(&table, spell_field(page, json_object_get(point, "id")));
         table_add(&table, point_time(page, point));
-        table_add(&table, figure_scaled(page, json_object_get(point, "value"), scale));
+        table_add(&table, spell_scaled(page, json_object_get(point, "value"), scale));
         table_add_styled(&table, member_true(point, "outlier") ? "outlier" : NULL, STYLE_NOTICE);
     }
     table_finish(&table);
@@ -89,8 +89,8 @@ static void view_timeline(struct page *page, const json_t *series, const char *u
 {
     const json_t *points = json_object_get(series, "points");
     const json_t *changes = json_object_get(series, "changes");
-    const char *noise = figure_percent(page, json_object_get(series, "noise"));
-    struct scale scale = figure_compact_scale(unit, member_number(json_array_get(points, 0), "value"));
+    const char *noise = spell_percent(page, json_object_get(series, "noise"));
+    struct scale scale = figure_compact_scale(unit, member_real(json_array_get(points, 0), "value"));
     json_t *values = json_array();
     size_t outliers = 0;
     for (size_t i = 0; i < json_array_size(points); i++) {
@@ -99,12 +99,12 @@ static void view_timeline(struct page *page, const json_t *series, const char *u
         json_array_append(values,
                           member_true(point, "outlier") ? json_null() : json_object_get(point, "value"));
     }
-    page_heading(page, member_word(series, "label"));
+    page_heading(page, spell_word(series, "label"));
     page_footnote(page, page_format(page, "%zu run%s, %zu outlier%s, noise %s", json_array_size(points),
-                                    plural(json_array_size(points)), outliers, plural(outliers),
+                                    figure_plural(json_array_size(points)), outliers, figure_plural(outliers),
                                     noise ? noise : "unknown"));
     page_footnote(
-        page, figure_sparkline(page, values, page->width < SPARKLINE_WIDTH ? page->width : SPARKLINE_WIDTH));
+        page, spell_sparkline(page, values, page->width < SPARKLINE_WIDTH ? page->width : SPARKLINE_WIDTH));
     json_decref(values);
     page->needs_gap = false;
     view_segments(page, series, scale);
@@ -131,7 +131,7 @@ void view_changes(struct page *page, json_t *answer, const struct arguments *arg
     const json_t *changes = json_object_get(answer, "changes");
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
-        page_heading(page, member_word(change, "label"));
+        page_heading(page, spell_word(change, "label"));
         page_paragraph(page, STYLE_PLAIN, member_text(change, "summary"));
         view_compare_command(page, change);
     }

@@ -22,7 +22,7 @@ static void begin_note(struct notes *notes)
 
 static void add_part(struct notes *notes, const char *label, const json_t *value)
 {
-    const char *text = figure_scaled(notes->page, value, notes->scale);
+    const char *text = spell_scaled(notes->page, value, notes->scale);
     if (text)
         buffer_printf(&notes->text, "%s %s %s", text_ends_with(buffer_text(&notes->text), ":") ? "" : ",",
                       label, text);
@@ -36,7 +36,7 @@ static void note_samples(struct notes *notes, const json_t *samples)
     begin_note(notes);
     buffer_printf(&notes->text, "%zu sample%s:", count, count == 1 ? "" : "s");
     for (size_t i = 0; count <= MAX_SAMPLES_LISTED && i < count; i++) {
-        const char *text = figure_scaled(notes->page, json_array_get(samples, i), notes->scale);
+        const char *text = spell_scaled(notes->page, json_array_get(samples, i), notes->scale);
         buffer_printf(&notes->text, " %s", text ? text : "-");
     }
     if (count > MAX_SAMPLES_LISTED) {
@@ -50,7 +50,7 @@ static void note_samples(struct notes *notes, const json_t *samples)
 static void note_spread(struct notes *notes, const json_t *spread, const char *noun)
 {
     static const char *const parts[] = {"min", "mean", "max", "stddev"};
-    const char *count = figure_plain(notes->page, json_object_get(spread, "n"));
+    const char *count = spell_plain(notes->page, json_object_get(spread, "n"));
     begin_note(notes);
     buffer_printf(&notes->text, "%s %s%s:", count ? count : "over", noun, text_equal(count, "1") ? "" : "s");
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -89,17 +89,17 @@ static const char *describe(struct page *page, const char *name, const json_t *m
     struct notes notes = {page, scale, value};
     const json_t *across = json_object_get(metric, "across");
     if (text_equal(scale.unit, "B") && json_number_value(value) >= 1024)
-        note_words(&notes, "", figure_quantity(page, value, "B"), "");
+        note_words(&notes, "", spell_quantity(page, value, "B"), "");
     note_words(&notes, "", basis_words(name, metric), "");
     note_words(&notes, "", member_true(metric, "derived") ? "derived" : NULL, "");
-    if (member_number(metric, "coverage") < 0.9995)
-        note_words(&notes, "measured over ", figure_percent(page, json_object_get(metric, "coverage")),
+    if (member_real(metric, "coverage") < 0.9995)
+        note_words(&notes, "measured over ", spell_percent(page, json_object_get(metric, "coverage")),
                    " of the run");
     if (json_array_size(json_object_get(metric, "samples")) > 0)
         note_samples(&notes, json_object_get(metric, "samples"));
     else if (json_object_get(metric, "summary"))
         note_spread(&notes, json_object_get(metric, "summary"), "repetition");
-    if (across && member_number(across, "n") != 1)
+    if (across && member_real(across, "n") != 1)
         note_spread(&notes, across, "location");
     if (member_text(metric, "source_name") && strcasecmp(member_text(metric, "source_name"), name) != 0)
         note_words(&notes, "read from ", member_text(metric, "source_name"), "");
@@ -119,16 +119,15 @@ void view_metrics(struct page *page, json_t *metrics)
         size_t cells_before = table.cell_count;
         const char *name = NULL;
         json_t *metric = NULL;
-        json_object_foreach(metrics, name, metric)
-        {
+        json_object_foreach (metrics, name, metric) {
             const char *unit = member_text(metric, "unit");
             if (!text_equal(vocabulary_group(name, unit), groups[g]))
                 continue;
             if (table.cell_count == cells_before)
                 table_add_section(&table, view_group_title(groups[g]));
-            struct scale scale = figure_scale(unit, member_number(metric, "value"));
+            struct scale scale = figure_scale(unit, member_real(metric, "value"));
             table_add(&table, page_format(page, "  %s", name));
-            table_add(&table, figure_scaled(page, json_object_get(metric, "value"), scale));
+            table_add(&table, spell_scaled(page, json_object_get(metric, "value"), scale));
             table_add(&table, scale.unit);
             table_add_styled(&table, describe(page, name, metric, scale), STYLE_QUIET);
         }

@@ -19,9 +19,9 @@ static void view_forms(struct page *page, const json_t *answer)
     for (size_t i = 0; i < json_array_size(forms); i++) {
         const json_t *form = json_array_get(forms, i);
         table_add(&table, member_text(form, "form"));
-        table_add(&table, figure_percent(page, json_object_get(form, "cv_error")));
-        table_add(&table, figure_percent(page, json_object_get(form, "cv_error_max")));
-        table_add(&table, figure_percent(page, json_object_get(form, "fit_error")));
+        table_add(&table, spell_percent(page, json_object_get(form, "cv_error")));
+        table_add(&table, spell_percent(page, json_object_get(form, "cv_error_max")));
+        table_add(&table, spell_percent(page, json_object_get(form, "fit_error")));
         table_add(&table, page_format(page, "%zu", json_array_size(json_object_get(form, "terms"))));
         bool best =
             json_array_size(forms) > 1 && text_equal(member_text(form, "form"), member_text(answer, "best"));
@@ -31,7 +31,7 @@ static void view_forms(struct page *page, const json_t *answer)
     const char *holdout = member_text(answer, "holdout");
     page_footnote(
         page, page_format(page, "Mean and largest error are cross-validated: %.0f runs in %.0f folds, by %s.",
-                          member_number(answer, "runs"), member_number(answer, "folds"),
+                          member_real(answer, "runs"), member_real(answer, "folds"),
                           holdout ? holdout : "configuration"));
 }
 
@@ -42,7 +42,7 @@ static void view_ranking(struct page *page, const json_t *form, const struct arg
     const json_t *ranking = json_object_get(form, "ranking");
     size_t terms = json_array_size(json_object_get(form, "terms"));
     size_t limit = view_row_limit(arguments, json_array_size(ranking), USUAL_COUNTERS);
-    page_heading(page, page_format(page, "The %s form", member_word(form, "form")));
+    page_heading(page, page_format(page, "The %s form", spell_word(form, "form")));
     if (view_row_limit(arguments, terms, LONGEST_FORMULA_TERMS) == terms)
         page_paragraph(page, STYLE_PLAIN, member_text(form, "formula"));
     else
@@ -52,8 +52,8 @@ static void view_ranking(struct page *page, const json_t *form, const struct arg
     for (size_t i = 0; i < limit; i++) {
         const json_t *entry = json_array_get(ranking, i);
         table_add(&table, member_text(entry, "counter"));
-        table_add(&table, figure_percent(page, json_object_get(entry, "share")));
-        table_add(&table, figure_plain(page, json_object_get(entry, "correlation")));
+        table_add(&table, spell_percent(page, json_object_get(entry, "share")));
+        table_add(&table, spell_plain(page, json_object_get(entry, "correlation")));
     }
     table_finish(&table);
     view_left_out(page, json_array_size(ranking) - limit, "counter");
@@ -73,15 +73,15 @@ static void view_predictions(struct page *page, const json_t *answer, const stru
     struct scale scale = {member_text(answer, "unit"), 1};
     if (limit == 0)
         return;
-    page_heading(page, page_format(page, "Predicted %s",
-                                   view_header(page, member_word(answer, "target"), scale.unit)));
+    page_heading(
+        page, page_format(page, "Predicted %s", view_header(page, spell_word(answer, "target"), scale.unit)));
     struct table table = {.page = page};
     table_columns(&table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < limit; i++) {
         const json_t *prediction = json_array_get(predictions, i);
-        table_add(&table, figure_field(page, json_object_get(prediction, "id")));
-        table_add(&table, figure_scaled(page, json_object_get(prediction, "predicted"), scale));
-        table_add(&table, figure_scaled(page, json_object_get(prediction, "actual"), scale));
+        table_add(&table, spell_field(page, json_object_get(prediction, "id")));
+        table_add(&table, spell_scaled(page, json_object_get(prediction, "predicted"), scale));
+        table_add(&table, spell_scaled(page, json_object_get(prediction, "actual"), scale));
         table_add_extrapolated(&table, prediction);
     }
     table_finish(&table);
@@ -96,7 +96,7 @@ static void view_linked_cuts(struct page *page, const json_t *what_if)
         const json_t *cut = json_array_get(cuts, i);
         if (!text_equal(member_text(cut, "counter"), member_text(what_if, "counter")))
             buffer_printf(&text, "%s%s by %.0f%%", text.length ? ", " : "Correlated counters are cut too: ",
-                          member_word(cut, "counter"), 100 * member_number(cut, "cut"));
+                          spell_word(cut, "counter"), 100 * member_real(cut, "cut"));
     }
     if (text.length > 0)
         page_footnote(page, page_format(page, "%s.", text.data));
@@ -113,18 +113,18 @@ static void view_what_if(struct page *page, const json_t *what_if)
     const json_t *effects = json_object_get(what_if, "effects");
     if (!json_is_object(what_if))
         return;
-    page_heading(page, page_format(page, "What if %s fell by %g%%", member_word(what_if, "counter"),
-                                   100 * member_number(what_if, "cut")));
+    page_heading(page, page_format(page, "What if %s fell by %g%%", spell_word(what_if, "counter"),
+                                   100 * member_real(what_if, "cut")));
     struct table table = {.page = page};
     table_columns(&table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < json_array_size(effects); i++) {
         const json_t *effect = json_array_get(effects, i);
-        struct scale scale = figure_scale(member_text(effect, "unit"), member_number(effect, "before"));
+        struct scale scale = figure_scale(member_text(effect, "unit"), member_real(effect, "before"));
         table_add(&table, member_text(effect, "metric"));
-        table_add(&table, figure_scaled(page, json_object_get(effect, "before"), scale));
-        table_add(&table, figure_scaled(page, json_object_get(effect, "after"), scale));
+        table_add(&table, spell_scaled(page, json_object_get(effect, "before"), scale));
+        table_add(&table, spell_scaled(page, json_object_get(effect, "after"), scale));
         table_add(&table, scale.unit);
-        table_add(&table, figure_change(page, json_object_get(effect, "ratio")));
+        table_add(&table, spell_change(page, json_object_get(effect, "ratio")));
     }
     table_finish(&table);
     view_linked_cuts(page, what_if);
@@ -150,10 +150,10 @@ static void view_frequencies(struct page *page, const json_t *answer)
     table_columns(&table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < json_array_size(frequencies); i++) {
         const json_t *row = json_array_get(frequencies, i);
-        bool least = member_number(row, "frequency_ghz") == member_number(answer, "least_energy_ghz");
-        table_add(&table, figure_field(page, json_object_get(row, "frequency_ghz")));
+        bool least = member_real(row, "frequency_ghz") == member_real(answer, "least_energy_ghz");
+        table_add(&table, spell_field(page, json_object_get(row, "frequency_ghz")));
         for (size_t k = 0; k < COUNT_OF(keys); k++)
-            table_add(&table, figure_scaled(page, json_object_get(row, keys[k]), (struct scale){"", 1}));
+            table_add(&table, spell_scaled(page, json_object_get(row, keys[k]), (struct scale){"", 1}));
         table_add_styled(&table, least ? "least energy" : NULL, STYLE_GOOD);
         table_add_extrapolated(&table, row);
     }

@@ -18,7 +18,7 @@ void view_left_out(struct page *page, size_t count, const char *noun)
 {
     if (count > 0)
         page_footnote(page, page_format(page, "... and %zu more %s%s; --all shows everything", count, noun,
-                                        text_ends_with(noun, "s") ? "" : plural(count)));
+                                        text_ends_with(noun, "s") ? "" : figure_plural(count)));
 }
 
 const char *view_group_title(const char *group)
@@ -50,10 +50,10 @@ const char *view_region_name(struct page *page, const json_t *path)
 {
     size_t depth = json_array_size(path);
     if (depth <= MAX_PATH_SHOWN)
-        return json_is_string(path) ? json_string_value(path) : figure_joined(page, path, " > ");
+        return json_is_string(path) ? json_string_value(path) : spell_joined(page, path, " > ");
     json_t *ends =
         json_pack("[s, O, O]", "...", json_array_get(path, depth - 2), json_array_get(path, depth - 1));
-    const char *name = figure_joined(page, ends, " > ");
+    const char *name = spell_joined(page, ends, " > ");
     json_decref(ends);
     return name;
 }

@@ -55,7 +55,7 @@ static void add_metric(struct tree *tree, const char *name)
     for (size_t i = 0; i < tree->count && tree->metric_count < MAX_METRIC_COLUMNS; i++) {
         const json_t *metric = metric_of(tree->nodes[i].region, name);
         unit = unit ? unit : member_text(metric, "unit");
-        largest = fmax(largest, fabs(member_number(metric, "value")));
+        largest = fmax(largest, fabs(member_real(metric, "value")));
     }
     if (isnan(largest))
         return;
@@ -76,8 +76,7 @@ static void choose_metrics(struct tree *tree, const char *wanted, bool nested)
     for (int telling = 1; telling >= 0; telling--) {
         const char *name = NULL;
         json_t *metric = NULL;
-        json_object_foreach(json_object_get(tree->nodes[0].region, "metrics"), name, metric)
-        {
+        json_object_foreach (json_object_get(tree->nodes[0].region, "metrics"), name, metric) {
             if (!text_equal(name, "time_self") &&
                 (!telling || member_text(metric, "unit") || vocabulary_find(name)))
                 add_metric(tree, name);
@@ -92,7 +91,7 @@ static bool find_parents(struct page *page, struct tree *tree)
     bool nested = false;
     const char **keys = arena_alloc(&page->arena, tree->count, sizeof *keys);
     for (size_t i = 0; i < tree->count; i++) {
-        keys[i] = figure_joined(page, path_of(&tree->nodes[i]), "\x1f");
+        keys[i] = spell_joined(page, path_of(&tree->nodes[i]), "\x1f");
         keys[i] = keys[i] ? keys[i] : "";
         lookup_put(&by_path, &page->arena, keys[i], i);
     }
@@ -127,7 +126,7 @@ static struct node *link_heaviest(struct page *page, struct tree *tree, size_t l
     for (size_t i = 0; i < tree->count; i++) {
         struct node *node = ranked[i] = &tree->nodes[i];
         double value =
-            tree->metric_count ? member_number(metric_of(node->region, tree->metrics[0]), "value") : 0;
+            tree->metric_count ? member_real(metric_of(node->region, tree->metrics[0]), "value") : 0;
         node->weight = isnan(value) ? -INFINITY : value;
     }
     qsort(ranked, tree->count, sizeof *ranked, compare_weights);
@@ -177,8 +176,8 @@ static const char *describe_samples(struct page *page, const json_t *metric)
     if (!low || json_array_size(samples) < 2)
         return NULL;
     const char *unit = member_text(metric, "unit");
-    return page_format(page, "%zu: %s to %s", json_array_size(samples), figure_quantity(page, low, unit),
-                       figure_quantity(page, high, unit));
+    return page_format(page, "%zu: %s to %s", json_array_size(samples), spell_quantity(page, low, unit),
+                       spell_quantity(page, high, unit));
 }
 
 static size_t add_rows(struct table *table, const struct tree *tree, const struct node *node, int level)
@@ -195,8 +194,8 @@ static size_t add_rows(struct table *table, const struct tree *tree, const struc
             const json_t *value = shown_value(node->region, tree->metrics[i], &unit);
             bool own_unit = tree->mixed_times && text_equal(unit, "s");
             table_add(table, !value     ? "-"
-                             : own_unit ? figure_quantity(page, value, unit)
-                                        : figure_scaled(page, value, tree->scales[i]));
+                             : own_unit ? spell_quantity(page, value, unit)
+                                        : spell_scaled(page, value, tree->scales[i]));
         }
         table_add(table, tree->metric_count
                              ? describe_samples(page, metric_of(node->region, tree->metrics[0]))
@@ -219,7 +218,7 @@ static bool times_are_mixed(const struct tree *tree)
 
 static void view_one_region(struct page *page, const json_t *region)
 {
-    const char *path = figure_joined(page, json_object_get(region, "path"), " > ");
+    const char *path = spell_joined(page, json_object_get(region, "path"), " > ");
     const char *source = member_text(region, "source");
     page_heading(page, page_format(page, "Region %s%s%s", path ? path : "?", source ? ", at " : "",
                                    source ? source : ""));
@@ -268,7 +267,7 @@ void view_region_tree(struct page *page, json_t *run, const struct arguments *ar
 static bool region_matches(struct page *page, const json_t *region, const char *name, bool exactly)
 {
     const json_t *path = json_object_get(region, "path");
-    const char *whole = figure_joined(page, path, " > ");
+    const char *whole = spell_joined(page, path, " > ");
     const char *last = json_string_value(json_array_get(path, json_array_size(path) - 1));
     return exactly ? text_equal(last, name) || text_equal(whole, name) : last && strcasestr(last, name);
 }

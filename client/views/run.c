@@ -38,9 +38,9 @@ static void add_fact(struct table *table, const char *name, const char *text, en
 static const char *describe_source(struct page *page, const json_t *source)
 {
     const char *text = member_text(source, "format");
-    const char *id = figure_field(page, json_object_get(source, "id"));
+    const char *id = spell_field(page, json_object_get(source, "id"));
     const char *file = member_text(source, "file");
-    const char *line = figure_field(page, json_object_get(source, "line"));
+    const char *line = spell_field(page, json_object_get(source, "line"));
     if (id)
         text = page_format(page, "%s, id %s", text ? text : "unknown format", id);
     if (file)
@@ -53,8 +53,8 @@ static void view_facts(struct page *page, json_t *run)
 {
     const json_t *source = json_object_get(run, "source");
     const json_t *attached = json_object_get(source, "attached");
-    const char *started = figure_time(page, member_text(run, "started"));
-    const char *uploaded = figure_time(page, member_text(run, "uploaded"));
+    const char *started = spell_time(page, member_text(run, "started"));
+    const char *uploaded = spell_time(page, member_text(run, "uploaded"));
     const char *uploader = member_text(run, "uploaded_by");
     struct table table = fact_table(page);
     if (text_equal(member_text(run, "status"), "failed"))
@@ -62,8 +62,8 @@ static void view_facts(struct page *page, json_t *run)
     if (member_text(run, "deleted") || member_true(run, "deleted"))
         add_fact(&table, "deleted", "yes; `perfvault restore` brings it back", STYLE_NOTICE);
     add_fact(&table, "started", started ? page_format(page, "%s UTC", started) : "no date", STYLE_PLAIN);
-    add_fact(&table, "params", figure_fields(page, json_object_get(run, "params")), STYLE_PLAIN);
-    add_fact(&table, "tags", figure_joined(page, json_object_get(run, "tags"), ", "), STYLE_PLAIN);
+    add_fact(&table, "params", spell_fields(page, json_object_get(run, "params")), STYLE_PLAIN);
+    add_fact(&table, "tags", spell_joined(page, json_object_get(run, "tags"), ", "), STYLE_PLAIN);
     add_fact(&table, "note", member_text(run, "note"), STYLE_PLAIN);
     add_fact(&table, "source", describe_source(page, source), STYLE_PLAIN);
     for (size_t i = 0; i < json_array_size(attached); i++)
@@ -79,7 +79,7 @@ static size_t count_distinct(struct page *page, const json_t *locations, const c
 {
     struct lookup seen = {0};
     for (size_t i = 0; i < json_array_size(locations); i++) {
-        const char *text = figure_field(page, json_object_get(json_array_get(locations, i), key));
+        const char *text = spell_field(page, json_object_get(json_array_get(locations, i), key));
         if (text)
             lookup_put(&seen, &page->arena, text, 0);
     }
@@ -95,11 +95,12 @@ static const char *describe_locations(struct page *page, const json_t *locations
         helpers += member_true(json_array_get(locations, i), "helper");
     const char *text = page_format(page, "Locations (%zu", json_array_size(locations));
     if (ranks)
-        text = page_format(page, "%s in %zu rank%s", text, ranks, plural(ranks));
+        text = page_format(page, "%s in %zu rank%s", text, ranks, figure_plural(ranks));
     if (nodes)
-        text = page_format(page, "%s on %zu node%s", text, nodes, plural(nodes));
+        text = page_format(page, "%s on %zu node%s", text, nodes, figure_plural(nodes));
     if (helpers)
-        text = page_format(page, "%s; %zu helper%s, left out of imbalance", text, helpers, plural(helpers));
+        text = page_format(page, "%s; %zu helper%s, left out of imbalance", text, helpers,
+                           figure_plural(helpers));
     return page_format(page, "%s)", text);
 }
 
@@ -109,7 +110,7 @@ static const char *location_extras(struct page *page, json_t *location)
     json_object_del(rest, "node");
     json_object_del(rest, "rank");
     json_object_del(rest, "thread");
-    const char *text = figure_fields(page, rest);
+    const char *text = spell_fields(page, rest);
     json_decref(rest);
     return text;
 }
@@ -133,12 +134,11 @@ static void view_locations(struct page *page, json_t *run, const struct argument
     table_columns(&table, columns, COUNT_OF(columns));
     const char *name = NULL;
     json_t *metric = NULL;
-    json_object_foreach(json_object_get(run, "metrics"), name, metric)
-    {
+    json_object_foreach (json_object_get(run, "metrics"), name, metric) {
         if (count == MAX_LOCATION_METRICS || !json_object_get(metric, "per_location"))
             continue;
         arrays[count] = json_object_get(metric, "per_location");
-        scales[count] = figure_compact_scale(member_text(metric, "unit"), member_number(metric, "value"));
+        scales[count] = figure_compact_scale(member_text(metric, "unit"), member_real(metric, "value"));
         table_column(&table, (struct column){view_header(page, name, scales[count].unit), COLUMN_NUMBER,
                                              .optional = count > 0});
         count++;
@@ -146,11 +146,11 @@ static void view_locations(struct page *page, json_t *run, const struct argument
     for (size_t i = 0; i < json_array_size(locations); i++) {
         json_t *location = json_array_get(locations, i);
         table_add(&table, member_text(location, "node"));
-        table_add(&table, figure_field(page, json_object_get(location, "rank")));
-        table_add(&table, figure_field(page, json_object_get(location, "thread")));
+        table_add(&table, spell_field(page, json_object_get(location, "rank")));
+        table_add(&table, spell_field(page, json_object_get(location, "thread")));
         table_add(&table, location_extras(page, location));
         for (size_t m = 0; m < count; m++) {
-            const char *text = figure_scaled(page, json_array_get(arrays[m], i), scales[m]);
+            const char *text = spell_scaled(page, json_array_get(arrays[m], i), scales[m]);
             table_add(&table, text ? text : "-");
         }
     }
@@ -174,12 +174,12 @@ static void add_series_row(struct table *table, const json_t *series)
     struct scale scale = figure_compact_scale(member_text(series, "unit"), json_number_value(high));
     table_add(table, member_text(series, "name"));
     table_add(table, member_text(series, "scope"));
-    table_add(table, figure_number(page, number_integer((int64_t)json_array_size(values)), false));
-    table_add(table, figure_plain(page, json_array_get(times, json_array_size(times) - 1)));
-    table_add(table, figure_scaled(page, low, scale));
-    table_add(table, figure_scaled(page, high, scale));
+    table_add(table, figure_quantity(number_integer((int64_t)json_array_size(values)), NULL).text);
+    table_add(table, spell_plain(page, json_array_get(times, json_array_size(times) - 1)));
+    table_add(table, spell_scaled(page, low, scale));
+    table_add(table, spell_scaled(page, high, scale));
     table_add(table, scale.unit);
-    table_add(table, figure_sparkline(page, values, SPARKLINE_WIDTH));
+    table_add(table, spell_sparkline(page, values, SPARKLINE_WIDTH));
 }
 
 static void view_series(struct page *page, const json_t *all, const struct arguments *arguments)
@@ -209,10 +209,10 @@ static void view_series(struct page *page, const json_t *all, const struct argum
     for (size_t i = 0; i < count && shown < limit; i++) {
         const json_t *series = json_array_get(all, i);
         size_t rows = 0;
-        lookup_find(&rows_by_name, member_word(series, "name"), &rows);
+        lookup_find(&rows_by_name, spell_word(series, "name"), &rows);
         if (rows == rows_each)
             continue;
-        lookup_put(&rows_by_name, &page->arena, member_word(series, "name"), rows + 1);
+        lookup_put(&rows_by_name, &page->arena, spell_word(series, "name"), rows + 1);
         add_series_row(&table, series);
         shown++;
     }
@@ -230,10 +230,9 @@ static void view_env(struct page *page, json_t *env, const struct arguments *arg
     struct table table = fact_table(page);
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(env, name, value)
-    {
+    json_object_foreach (env, name, value) {
         if (shown++ < limit)
-            add_fact(&table, name, view_shortened(page, figure_field(page, value), arguments), STYLE_PLAIN);
+            add_fact(&table, name, view_shortened(page, spell_field(page, value), arguments), STYLE_PLAIN);
     }
     table_finish(&table);
     view_left_out(page, json_object_size(env) - limit, "value");
@@ -241,8 +240,8 @@ static void view_env(struct page *page, json_t *env, const struct arguments *arg
 
 void view_run(struct page *page, json_t *run, const struct arguments *arguments)
 {
-    page_heading(page, page_format(page, "Run %.0f: %s on %s", member_number(run, "id"),
-                                   member_word(run, "app"), member_word(run, "machine")));
+    page_heading(page, page_format(page, "Run %.0f: %s on %s", member_real(run, "id"), spell_word(run, "app"),
+                                   spell_word(run, "machine")));
     view_facts(page, run);
     if (argument_given(arguments, "region")) {
         view_region_details(page, run, argument_text(arguments, "region"));

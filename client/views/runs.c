@@ -104,7 +104,7 @@ static void choose_scale(const json_t *runs, struct listed *column)
             continue;
         column->units_differ |= seen && !text_equal(unit, member_text(metric, "unit"));
         unit = member_text(metric, "unit");
-        largest = fmax(largest, fabs(member_number(metric, "value")));
+        largest = fmax(largest, fabs(member_real(metric, "value")));
         seen = true;
     }
     column->scale = figure_compact_scale(column->units_differ ? NULL : unit, largest);
@@ -117,9 +117,9 @@ static const char *listed_cell(struct page *page, const json_t *run, const struc
     if (!entry)
         return "-";
     if (!text_equal(column->holder, "metrics"))
-        return figure_field(page, entry);
-    const char *text = column->units_differ ? figure_quantity(page, value, member_text(entry, "unit"))
-                                            : figure_scaled(page, value, column->scale);
+        return spell_field(page, entry);
+    const char *text = column->units_differ ? spell_quantity(page, value, member_text(entry, "unit"))
+                                            : spell_scaled(page, value, column->scale);
     const char *basis = member_text(entry, "basis");
     bool partial = basis && text_starts_with(basis, "per_") && !text_equal(member_text(entry, "unit"), "W");
     return text && partial ? page_format(page, "%s/%s", text, basis + strlen("per_")) : text;
@@ -139,13 +139,13 @@ static const char *other_cell(struct page *page, const struct listing *listing, 
 static void add_run_row(struct table *table, const struct listing *listing, const json_t *run)
 {
     struct page *page = table->page;
-    const char *started = figure_time(page, member_text(run, "started"));
+    const char *started = spell_time(page, member_text(run, "started"));
     json_t *params = json_copy(json_object_get(run, "params"));
     for (size_t i = 0; i < listing->count; i++) {
         if (text_equal(listing->columns[i].holder, "params"))
             json_object_del(params, listing->columns[i].name);
     }
-    table_add(table, figure_field(page, json_object_get(run, "id")));
+    table_add(table, spell_field(page, json_object_get(run, "id")));
     table_add_styled(table, text_equal(member_text(run, "status"), "failed") ? "failed" : NULL, STYLE_BAD);
     table_add_styled(table,
                      started ? page_format(page, "%.*s", page->width < WIDTH_FOR_TIMES ? 10 : 16, started)
@@ -153,13 +153,13 @@ static void add_run_row(struct table *table, const struct listing *listing, cons
                      started ? STYLE_PLAIN : STYLE_QUIET);
     table_add(table, member_text(run, "app"));
     table_add(table, member_text(run, "machine"));
-    table_add(table, figure_fields(page, params));
+    table_add(table, spell_fields(page, params));
     for (size_t i = 0; i < listing->count; i++) {
         table_add(table, listed_cell(page, run, &listing->columns[i]));
         if (i == 0)
             table_add(table, other_cell(page, listing, run));
     }
-    table_add(table, figure_joined(page, json_object_get(run, "tags"), ","));
+    table_add(table, spell_joined(page, json_object_get(run, "tags"), ","));
     json_decref(params);
 }
 
@@ -226,7 +226,7 @@ static const char *newest_ids(struct page *page, const json_t *ids)
         json_array_append(few, json_array_get(ids, i));
     if (json_array_size(ids) > MAX_IDS_SHOWN)
         json_array_append_new(few, json_string("..."));
-    const char *text = figure_joined(page, few, ",");
+    const char *text = spell_joined(page, few, ",");
     json_decref(few);
     return text;
 }
@@ -251,22 +251,22 @@ void view_groups(struct page *page, json_t *answer, const struct arguments *argu
         return;
     }
     for (size_t i = 0; i < json_array_size(groups); i++)
-        largest = fmax(largest, fabs(member_number(json_array_get(groups, i), "median")));
+        largest = fmax(largest, fabs(member_real(json_array_get(groups, i), "median")));
     struct scale scale = figure_compact_scale(member_text(answer, "unit"), largest);
     page_heading(page, page_format(page, "%s by configuration",
-                                   view_header(page, member_word(answer, "metric"), scale.unit)));
+                                   view_header(page, spell_word(answer, "metric"), scale.unit)));
     struct table table = {.page = page};
     table_columns(&table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
         table_add(&table, member_text(group, "app"));
         table_add(&table, member_text(group, "machine"));
-        table_add(&table, figure_fields(page, json_object_get(group, "params")));
-        table_add(&table, figure_plain(page, json_object_get(group, "n")));
-        table_add(&table, figure_scaled(page, json_object_get(group, "median"), scale));
-        table_add(&table, figure_percent(page, json_object_get(group, "spread")));
-        table_add(&table, figure_scaled(page, json_object_get(group, "min"), scale));
-        table_add(&table, figure_scaled(page, json_object_get(group, "max"), scale));
+        table_add(&table, spell_fields(page, json_object_get(group, "params")));
+        table_add(&table, spell_plain(page, json_object_get(group, "n")));
+        table_add(&table, spell_scaled(page, json_object_get(group, "median"), scale));
+        table_add(&table, spell_percent(page, json_object_get(group, "spread")));
+        table_add(&table, spell_scaled(page, json_object_get(group, "min"), scale));
+        table_add(&table, spell_scaled(page, json_object_get(group, "max"), scale));
         table_add(&table, newest_ids(page, json_object_get(group, "ids")));
     }
     table_finish(&table);

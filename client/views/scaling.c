@@ -7,7 +7,7 @@ enum { USUAL_SERIES = 10, USUAL_REGIONS = 10 };
 /* One size, or a pair of them. */
 static const char *spell_size(struct page *page, const json_t *x)
 {
-    const char *text = json_is_array(x) ? figure_joined(page, x, ", ") : figure_field(page, x);
+    const char *text = json_is_array(x) ? spell_joined(page, x, ", ") : spell_field(page, x);
     return text ? text : "?";
 }
 
@@ -16,17 +16,17 @@ static void view_points(struct page *page, const json_t *answer, const json_t *p
     double largest = 0;
     bool any_on_front = false;
     for (size_t i = 0; i < json_array_size(points); i++) {
-        largest = fmax(largest, fabs(member_number(json_array_get(points, i), "value")));
+        largest = fmax(largest, fabs(member_real(json_array_get(points, i), "value")));
         any_on_front |= member_true(json_array_get(points, i), "pareto");
     }
     struct scale scale = figure_compact_scale(member_text(answer, "unit"), largest);
-    const char *by = figure_joined(page, json_object_get(answer, "by"), ", ");
+    const char *by = spell_joined(page, json_object_get(answer, "by"), ", ");
     const struct column columns[] = {
         {by ? by : "", COLUMN_NUMBER},
-        {view_header(page, member_word(answer, "metric"), scale.unit), COLUMN_NUMBER},
+        {view_header(page, spell_word(answer, "metric"), scale.unit), COLUMN_NUMBER},
         {"speed-up", COLUMN_NUMBER},
         {"efficiency", COLUMN_NUMBER},
-        {view_header(page, member_word(answer, "energy_metric"), "J"), COLUMN_NUMBER, .optional = true},
+        {view_header(page, spell_word(answer, "energy_metric"), "J"), COLUMN_NUMBER, .optional = true},
         {"", COLUMN_TEXT, .joined = true},
         {"n", COLUMN_NUMBER, .optional = true},
         {"serial fraction", COLUMN_NUMBER, .optional = true},
@@ -37,14 +37,14 @@ static void view_points(struct page *page, const json_t *answer, const json_t *p
     for (size_t i = 0; i < json_array_size(points); i++) {
         const json_t *point = json_array_get(points, i);
         table_add(&table, spell_size(page, json_object_get(point, "x")));
-        table_add(&table, figure_scaled(page, json_object_get(point, "value"), scale));
-        table_add(&table, figure_plain(page, json_object_get(point, "speedup")));
-        table_add(&table, figure_percent(page, json_object_get(point, "efficiency")));
-        table_add(&table, figure_plain(page, json_object_get(point, "energy")));
+        table_add(&table, spell_scaled(page, json_object_get(point, "value"), scale));
+        table_add(&table, spell_plain(page, json_object_get(point, "speedup")));
+        table_add(&table, spell_percent(page, json_object_get(point, "efficiency")));
+        table_add(&table, spell_plain(page, json_object_get(point, "energy")));
         table_add(&table, member_true(point, "pareto") ? "*" : NULL);
-        table_add(&table, figure_plain(page, json_object_get(point, "n")));
-        table_add(&table, figure_percent(page, json_object_get(point, "serial_fraction")));
-        table_add(&table, figure_scaled(page, json_object_get(point, "fitted"), scale));
+        table_add(&table, spell_plain(page, json_object_get(point, "n")));
+        table_add(&table, spell_percent(page, json_object_get(point, "serial_fraction")));
+        table_add(&table, spell_scaled(page, json_object_get(point, "fitted"), scale));
     }
     table_finish(&table);
     if (any_on_front)
@@ -56,25 +56,25 @@ static void view_law(struct page *page, const json_t *answer, const json_t *seri
 {
     const json_t *law = json_object_get(series, "law");
     const json_t *predicted = json_object_get(series, "predicted");
-    const char *error = figure_percent(page, json_object_get(law, "cv_error"));
-    const char *serial = figure_percent(page, json_object_get(series, "serial_fraction"));
-    const char *limit = figure_plain(page, json_object_get(series, "speedup_limit"));
+    const char *error = spell_percent(page, json_object_get(law, "cv_error"));
+    const char *serial = spell_percent(page, json_object_get(series, "serial_fraction"));
+    const char *limit = spell_plain(page, json_object_get(series, "speedup_limit"));
     if (member_text(law, "text"))
-        page_bullet(page, page_format(page, "Law: %s = %s (cross-validated error %s)",
-                                      member_word(answer, "metric"), member_text(law, "text"),
-                                      error ? error : "unknown"));
+        page_bullet(page,
+                    page_format(page, "Law: %s = %s (cross-validated error %s)", spell_word(answer, "metric"),
+                                member_text(law, "text"), error ? error : "unknown"));
     if (serial)
         page_bullet(page, page_format(page, "Amdahl: serial fraction %s%s%s", serial,
                                       limit ? ", which limits the speed-up to " : "", limit ? limit : ""));
-    if (isnan(member_number(predicted, "value")))
+    if (isnan(member_real(predicted, "value")))
         return;
-    struct scale scale = figure_compact_scale(member_text(answer, "unit"), member_number(predicted, "value"));
-    const char *range = figure_range(page, json_object_get(predicted, "ci"), scale);
+    struct scale scale = figure_compact_scale(member_text(answer, "unit"), member_real(predicted, "value"));
+    const char *range = spell_range(page, json_object_get(predicted, "ci"), scale);
     page_bullet(
         page,
         page_format(page, "Predicted at %s: %s (95%% interval %s)%s",
                     spell_size(page, json_object_get(predicted, "x")),
-                    figure_quantity(page, json_object_get(predicted, "value"), member_text(answer, "unit")),
+                    spell_quantity(page, json_object_get(predicted, "value"), member_text(answer, "unit")),
                     range ? range : "unknown",
                     member_true(predicted, "extrapolated") ? ", beyond the sizes measured" : ""));
 }
@@ -97,9 +97,9 @@ static void view_losing_regions(struct page *page, const json_t *series, const s
         const json_t *points = json_object_get(region, "points");
         const json_t *last = json_array_get(points, json_array_size(points) - 1);
         table_add(&table, view_region_name(page, json_object_get(region, "path")));
-        table_add(&table, figure_plain(page, json_object_get(last, "speedup")));
-        table_add(&table, figure_percent(page, json_object_get(region, "efficiency")));
-        table_add(&table, figure_percent(page, json_object_get(region, "lost_share")));
+        table_add(&table, spell_plain(page, json_object_get(last, "speedup")));
+        table_add(&table, spell_percent(page, json_object_get(region, "efficiency")));
+        table_add(&table, spell_percent(page, json_object_get(region, "lost_share")));
         table_add(&table, member_text(region, "law"));
     }
     table_finish(&table);
@@ -113,8 +113,8 @@ void view_scaling(struct page *page, json_t *answer, const struct arguments *arg
     page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
     for (size_t i = 0; i < limit; i++) {
         const json_t *series = json_array_get(all, i);
-        page_heading(page, page_format(page, "%s (%s scaling)", member_word(series, "label"),
-                                       member_word(answer, "mode")));
+        page_heading(page, page_format(page, "%s (%s scaling)", spell_word(series, "label"),
+                                       spell_word(answer, "mode")));
         view_points(page, answer, json_object_get(series, "points"));
         view_law(page, answer, series);
         view_losing_regions(page, series, arguments);

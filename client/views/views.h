@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/arguments.h"
-#include "client/output/figures.h"
+#include "client/output/spell.h"
 
 void view_runs(struct page *page, json_t *answer, const struct arguments *arguments);
 void view_groups(struct page *page, json_t *answer, const struct arguments *arguments);

@@ -69,7 +69,7 @@ enum basis derive_common_basis(const struct run *run, const struct metric *metri
     if (metric->basis == BASIS_DEFAULT)
         return reported;
     enum quantity quantity = metric_quantity(metric);
-    if (quantity != QUANTITY_POWER && quantity < QUANTITY_COUNT)
+    if (!quantity_has_basis(quantity))
         return reported;
     enum basis wanted = quantity == QUANTITY_POWER ? BASIS_PER_NODE : BASIS_TOTAL;
     return number_present(rebase(run, number_integer(1), reported, wanted)) ? wanted : reported;
@@ -263,9 +263,8 @@ static void derive_region_times(struct run *run)
         else if (self && !time)
             add_derived(run, &region->metrics, "time", inclusive);
         const struct region *parent = run_region_parent(run, region);
-        size_t parent_at;
-        if (parent && lookup_find(&run->regions_by_key, parent->key, &parent_at))
-            in_children[parent_at] += inclusive;
+        if (parent)
+            in_children[parent->position] += inclusive;
     }
     free(in_children);
     free(order);

@@ -129,3 +129,36 @@ void fields_add_key(struct buffer *out, const struct fields *fields)
     writer_close(&writer, '}');
     free(sorted);
 }
+
+json_t *field_to_json(const struct field *field)
+{
+    if (!field)
+        return json_null();
+    if (field->kind == FIELD_TEXT)
+        return json_string_nocheck(field->text);
+    return field->kind == FIELD_NUMBER ? number_to_json(field->number)
+                                       : json_boolean(strcmp(field->text, "true") == 0);
+}
+
+json_t *fields_to_json(const struct fields *fields)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < fields->count; i++)
+        json_object_set_new_nocheck(object, fields->items[i].name, field_to_json(&fields->items[i]));
+    return object;
+}
+
+bool fields_set_json(struct fields *fields, struct arena *arena, const char *name, const json_t *value)
+{
+    if (json_is_boolean(value))
+        fields_set_boolean(fields, arena, name, json_is_true(value));
+    fields_set_text(fields, arena, name, json_string_value(value));
+    fields_set_number(fields, arena, name, number_from_json(value));
+    return json_is_boolean(value) || json_is_string(value) || json_is_number(value);
+}
+
+void fields_set_all(struct fields *fields, struct arena *arena, const struct fields *added)
+{
+    for (size_t i = 0; i < added->count; i++)
+        put(fields, arena, added->items[i]);
+}

@@ -29,6 +29,9 @@ void fields_set_boolean(struct fields *fields, struct arena *arena, const char *
  * else text ("007", "1.10", "12e4567"). */
 void fields_set_guessed(struct fields *fields, struct arena *arena, const char *name, const char *text);
 void fields_set_copy(struct fields *fields, struct arena *arena, const struct field *field);
+void fields_set_all(struct fields *fields, struct arena *arena, const struct fields *added);
+/* False for anything but text, a number or a boolean. */
+bool fields_set_json(struct fields *fields, struct arena *arena, const char *name, const json_t *value);
 void fields_remove(struct fields *fields, const char *name);
 /* NULL if there is none; borrowed until the list changes. */
 const struct field *fields_find(const struct fields *fields, const char *name);
@@ -39,3 +42,6 @@ const char *field_key(const struct field *field, char scratch[NUMBER_TEXT_BYTES]
 bool field_equal(const struct field *a, const struct field *b);
 /* Appends a JSON object with sorted names that is the same text for equal lists. */
 void fields_add_key(struct buffer *out, const struct fields *fields);
+/* New references. A NULL field is JSON null. */
+json_t *field_to_json(const struct field *field);
+json_t *fields_to_json(const struct fields *fields);

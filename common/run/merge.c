@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/run/derive.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -75,7 +75,7 @@ static bool was_attached(const struct run *run, const char *uid)
     return text_equal(run->uid, uid);
 }
 
-bool run_is_trace(const struct run *run)
+bool merge_is_trace(const struct run *run)
 {
     if (text_equal(format_of(&run->source.fields), TRACE_FORMAT) && run->source.attached_count == 0)
         return true;
@@ -114,7 +114,7 @@ static int fit_trace(struct merge *merge, bool whole, struct error *error)
 {
     struct run *into = merge->into;
     struct trace_extent extent;
-    if (!run_is_trace(merge->addition) || run_is_trace(into) || !trace_extent(merge->addition, &extent))
+    if (!merge_is_trace(merge->addition) || merge_is_trace(into) || !trace_extent(merge->addition, &extent))
         return 0;
     const struct metric *runtime = metrics_find(&into->metrics, "runtime");
     double runtime_s = runtime ? number_value(runtime->value) : NAN;
@@ -194,7 +194,7 @@ static void merge_description(struct merge *merge)
                          ? arena_format(&into->arena, "%s\n%s", into->note, addition->note)
                          : arena_text(&into->arena, addition->note);
     /* A trace starts when its meter did, which says little of the run. */
-    if (!into->has_started && addition->has_started && !run_is_trace(addition)) {
+    if (!into->has_started && addition->has_started && !merge_is_trace(addition)) {
         into->has_started = true;
         into->started_us = addition->started_us;
     }
@@ -228,9 +228,7 @@ static const char *location_key(struct merge *merge, const struct location *loca
                   location->helper);
     fields_add_key(&key, &location->extra);
     buffer_add(&key, location->node ? location->node : "");
-    const char *text = arena_text(&merge->scratch, buffer_text(&key));
-    buffer_release(&key);
-    return text;
+    return buffer_keep(&key, &merge->scratch);
 }
 
 /* Locations are one only if all that is known of them agrees: tools number their threads differently. */
@@ -251,8 +249,7 @@ static void merge_locations(struct merge *merge)
         } else {
             position = run_add_location(into, location->node, location->rank, location->thread);
             into->locations[position].helper = location->helper;
-            for (size_t j = 0; j < location->extra.count; j++)
-                fields_set_copy(&into->locations[position].extra, &into->arena, &location->extra.items[j]);
+            fields_set_all(&into->locations[position].extra, &into->arena, &location->extra);
         }
         merge->positions[i] = position;
     }
@@ -388,8 +385,7 @@ static void merge_series(struct merge *merge)
 static struct fields *copy_source(struct run *into, const struct fields *source)
 {
     struct fields *entry = run_add_attached(into);
-    for (size_t i = 0; i < source->count; i++)
-        fields_set_copy(entry, &into->arena, &source->items[i]);
+    fields_set_all(entry, &into->arena, source);
     return entry;
 }
 
@@ -407,8 +403,8 @@ static void record_addition(struct merge *merge)
         copy_source(into, &source->attached[i]);
 }
 
-int run_merge(struct run *into, const struct run *addition, const struct merge_options *options,
-              struct merge_result *result, struct error *error)
+int merge_into(struct run *into, const struct run *addition, const struct merge_options *options,
+               struct merge_result *result, struct error *error)
 {
     *result = (struct merge_result){.attached = false, .first_warning = into->source.warnings.count};
     if (addition->uid && was_attached(into, addition->uid))

@@ -17,8 +17,8 @@ struct merge_result {
  * Both are finished runs; derived metrics are dropped from `into` and ignored in `addition`. The uid of
  * `into` stays. An addition without a uid is never taken for a repeat. A trace whose times do not fit the
  * run is ERROR_UNSUITABLE and changes nothing; after any other error `into` is fit only to be destroyed. */
-int run_merge(struct run *into, const struct run *addition, const struct merge_options *options,
-              struct merge_result *result, struct error *error);
+int merge_into(struct run *into, const struct run *addition, const struct merge_options *options,
+               struct merge_result *result, struct error *error);
 
 /* Whether the run is a power trace alone, and so a poor choice for `into`. */
-bool run_is_trace(const struct run *run);
+bool merge_is_trace(const struct run *run);

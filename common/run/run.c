@@ -171,6 +171,7 @@ static struct region *add_region(struct run *run, const char *key, const char *c
     const struct region *last = run->region_count ? run->regions[run->region_count - 1] : NULL;
     struct region *region = arena_alloc(&run->arena, 1, sizeof *region);
     region->key = arena_text(&run->arena, key);
+    region->position = run->region_count;
     region->depth = depth;
     region->path = arena_alloc(&run->arena, depth, sizeof *region->path);
     /* Neighbours in a tree share most of their path. */
@@ -230,31 +231,6 @@ struct series *run_add_series(struct run *run, const char *name, const char *uni
     return series;
 }
 
-void texts_borrow(struct texts *texts, struct arena *arena, const char *text)
-{
-    texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
-    texts->items[texts->count++] = text;
-}
-
-void texts_append(struct texts *texts, struct arena *arena, const char *text)
-{
-    texts_borrow(texts, arena, arena_text(arena, text));
-}
-
-bool texts_contain(const struct texts *texts, const char *text)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        if (text_equal(texts->items[i], text))
-            return true;
-    return false;
-}
-
-void texts_add_once(struct texts *texts, struct arena *arena, const char *text)
-{
-    if (!texts_contain(texts, text))
-        texts_append(texts, arena, text);
-}
-
 void run_add_tag(struct run *run, const char *tag)
 {
     texts_add_once(&run->tags, &run->arena, tag);
@@ -285,6 +261,11 @@ struct fields *run_add_attached(struct run *run)
 int64_t run_sort_time_us(const struct run *run)
 {
     return run->has_started ? run->started_us : run->uploaded_us;
+}
+
+const char *run_status(const struct run *run)
+{
+    return run->failed ? "failed" : "ok";
 }
 
 static bool is_whole(const struct metric *metric)
@@ -322,4 +303,12 @@ double metric_mean(const struct metric *metric)
 const char *basis_name(enum basis basis)
 {
     return basis == BASIS_PER_RANK ? "per_rank" : basis == BASIS_PER_NODE ? "per_node" : "total";
+}
+
+enum basis basis_named(const char *name)
+{
+    return text_equal(name, "total")      ? BASIS_TOTAL
+           : text_equal(name, "per_rank") ? BASIS_PER_RANK
+           : text_equal(name, "per_node") ? BASIS_PER_NODE
+                                          : BASIS_DEFAULT;
 }

@@ -5,6 +5,7 @@
 #include "common/run/fields.h"
 #include "common/run/vocabulary.h"
 #include "common/util/error.h"
+#include "common/util/texts.h"
 
 #define RUN_FORMAT "perfvault-run/1"
 
@@ -21,6 +22,7 @@ enum {
     RUN_MAX_SERIES = 200000,
 };
 
+/* Stored in packed runs, like enum better and enum field_kind: add to them only at the end. */
 enum basis { BASIS_DEFAULT, BASIS_TOTAL, BASIS_PER_RANK, BASIS_PER_NODE };
 
 struct quantile {
@@ -73,6 +75,8 @@ struct location {
 };
 
 struct region {
+    size_t position; /* in run->regions */
+
     const char **path;
     size_t depth;
     const char *source; /* "solve.c:354", or NULL */
@@ -87,18 +91,6 @@ struct series {
     struct numbers t;  /* seconds since `started`, never falling */
     struct numbers v;  /* as long as t; entries may be absent */
 };
-
-struct texts {
-    const char **items;
-    size_t count;
-};
-
-/* Appends the text itself, which must outlive the list. */
-void texts_borrow(struct texts *texts, struct arena *arena, const char *text);
-/* Both keep a copy in the arena. */
-void texts_append(struct texts *texts, struct arena *arena, const char *text);
-void texts_add_once(struct texts *texts, struct arena *arena, const char *text);
-bool texts_contain(const struct texts *texts, const char *text);
 
 struct source {
     struct fields fields; /* "format", "id", "file" and whatever else traces the run to its origin */
@@ -190,6 +182,8 @@ struct region *run_find_region(const struct run *run, const char *key);
 struct region *run_region_parent(const struct run *run, const struct region *region);
 /* `started`, else the time of upload. */
 int64_t run_sort_time_us(const struct run *run);
+/* "ok" or "failed". */
+const char *run_status(const struct run *run);
 
 enum quantity metric_quantity(const struct metric *metric);
 enum basis metric_basis(const struct metric *metric);
@@ -197,3 +191,5 @@ enum basis metric_basis(const struct metric *metric);
 double metric_mean(const struct metric *metric);
 /* "total", "per_rank" or "per_node". */
 const char *basis_name(enum basis basis);
+/* BASIS_DEFAULT for any other text, and for NULL. */
+enum basis basis_named(const char *name);

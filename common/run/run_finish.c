@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/run/params.h"
 #include "common/run/run.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
@@ -38,15 +39,13 @@ static int check_fields(const char *path, const struct fields *fields, struct er
     return check_count(path, fields->count, RUN_MAX_FIELDS, error);
 }
 
-/* The layout's params are numbers, so "2.40" and 2.4 must not make two configurations. */
+/* "2.40" and 2.4 must not make two configurations. */
 static void settle_known_params(struct run *run)
 {
-    static const char *const numeric[] = {"nodes",   "ranks", "ranks_per_node",
-                                          "threads", "cores", "frequency_ghz"};
-    for (size_t i = 0; i < COUNT_OF(numeric); i++) {
-        const struct field *field = fields_find(&run->params, numeric[i]);
+    for (const struct known_param *param = params_known; param->name; param++) {
+        const struct field *field = param->is_number ? fields_find(&run->params, param->name) : NULL;
         if (field && field->kind == FIELD_TEXT)
-            fields_set_number(&run->params, &run->arena, numeric[i], field->number);
+            fields_set_number(&run->params, &run->arena, param->name, field->number);
     }
 }
 
@@ -140,7 +139,7 @@ static struct number headline_over_locations(const struct metric *metric)
     enum quantity quantity = metric_quantity(metric);
     if (quantity == QUANTITY_TIME || quantity == QUANTITY_PEAK)
         return metric->across->max;
-    if (quantity < QUANTITY_COUNT || metric_basis(metric) != BASIS_TOTAL)
+    if (!quantity_adds_up(quantity) || metric_basis(metric) != BASIS_TOTAL)
         return metric->across->mean;
     return metric->per_location.count ? numbers_sum(&metric->per_location)
                                       : number_multiply(metric->across->mean, metric->across->n);

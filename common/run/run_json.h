@@ -25,9 +25,3 @@ void run_write_texts(struct json_writer *writer, const struct texts *texts);
 /* Into an open object: what a listing shows of every run (id, app, machine, dates, status, params and tags).
  */
 void run_write_description(struct json_writer *writer, const struct run *run);
-/* New references. An absent number and a NULL field are JSON null. */
-json_t *number_to_json(struct number number);
-json_t *field_to_json(const struct field *field);
-json_t *fields_to_json(const struct fields *fields);
-/* Absent for anything but a JSON number. */
-struct number number_from_json(const json_t *value);

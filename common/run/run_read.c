@@ -14,13 +14,6 @@ enum { MAX_QUANTILES = 1001 };
 /* Reads `value`, found under `key` or in an array, into `target`. */
 typedef int member_reader(struct run *run, void *target, const char *key, json_t *value, struct error *error);
 
-struct number number_from_json(const json_t *value)
-{
-    if (json_is_integer(value))
-        return number_integer(json_integer_value(value));
-    return json_is_real(value) ? number_real(json_real_value(value)) : NO_NUMBER;
-}
-
 static int wrong_type(const char *expected, const json_t *value, struct error *error)
 {
     if (json_is_string(value))
@@ -41,7 +34,7 @@ static int unknown_field(const char *key, const char *known, struct error *error
     struct suggestion near = {.word = key};
     for (const char *at = known; *at; at += strspn(at, ", ")) {
         size_t length = strcspn(at, ",");
-        suggestion_offer(&near, arena_slice(&scratch, at, length));
+        suggestion_consider(&near, arena_slice(&scratch, at, length));
         at += length;
     }
     if (near.best)
@@ -114,27 +107,11 @@ static int read_numbers(struct run *run, struct numbers *numbers, json_t *array,
     return 0;
 }
 
-/* Returns the position of `value` among the choices, from 1, or -1. */
-static int read_choice(json_t *value, const char *const *choices, size_t count, const char *expected,
-                       struct error *error)
-{
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(json_string_value(value), choices[i]))
-            return (int)i + 1;
-    return wrong_type(expected, value, error);
-}
-
 static int read_field(struct run *run, void *fields, const char *name, json_t *value, struct error *error)
 {
-    if (json_is_string(value))
-        fields_set_text(fields, &run->arena, name, json_string_value(value));
-    else if (json_is_number(value))
-        fields_set_number(fields, &run->arena, name, number_from_json(value));
-    else if (json_is_boolean(value))
-        fields_set_boolean(fields, &run->arena, name, json_is_true(value));
-    else
-        return wrong_type("text, a number or a boolean", value, error);
-    return 0;
+    return fields_set_json(fields, &run->arena, name, value)
+               ? 0
+               : wrong_type("text, a number or a boolean", value, error);
 }
 
 static int read_quantile(struct run *run, void *metric, const char *key, json_t *value, struct error *error)
@@ -192,23 +169,18 @@ static int read_per_location(struct run *run, struct metric *metric, json_t *val
 static int read_metric_member(struct run *run, void *target, const char *key, json_t *value,
                               struct error *error)
 {
-    static const char *const bases[] = {"total", "per_rank", "per_node"}, *const directions[] = {"lower",
-                                                                                                 "higher"};
     struct metric *metric = target;
     if (strcmp(key, "value") == 0)
         return read_number(&metric->value, value, error);
     if (strcmp(key, "unit") == 0)
         return read_text(run, &metric->unit, value, error);
     if (strcmp(key, "basis") == 0) {
-        int choice =
-            read_choice(value, bases, COUNT_OF(bases), "\"total\", \"per_rank\" or \"per_node\"", error);
-        metric->basis = choice < 0 ? BASIS_DEFAULT : (enum basis)choice;
-        return choice < 0 ? -1 : 0;
+        metric->basis = basis_named(json_string_value(value));
+        return metric->basis ? 0 : wrong_type("\"total\", \"per_rank\" or \"per_node\"", value, error);
     }
     if (strcmp(key, "better") == 0) {
-        int choice = read_choice(value, directions, COUNT_OF(directions), "\"lower\" or \"higher\"", error);
-        metric->better = choice < 0 ? BETTER_NEITHER : (enum better)choice;
-        return choice < 0 ? -1 : 0;
+        metric->better = better_named(json_string_value(value));
+        return metric->better ? 0 : wrong_type("\"lower\" or \"higher\"", value, error);
     }
     if (strcmp(key, "source_name") == 0)
         return read_text(run, &metric->source_name, value, error);
@@ -399,7 +371,6 @@ static int read_started(struct run *run, json_t *value, struct error *error)
 /* Reads one of the members that describe a run, and that a patch may change. Returns 1 for any other. */
 static int read_description(struct run *run, const char *key, json_t *value, struct error *error)
 {
-    static const char *const statuses[] = {"ok", "failed"};
     if (strcmp(key, "app") == 0)
         return read_text(run, &run->app, value, error);
     if (strcmp(key, "machine") == 0)
@@ -416,9 +387,10 @@ static int read_description(struct run *run, const char *key, json_t *value, str
         return read_array(run, &run->tags, value, RUN_MAX_FIELDS, read_listed_text, error);
     if (strcmp(key, "status") != 0)
         return 1;
-    int choice = read_choice(value, statuses, COUNT_OF(statuses), "\"ok\" or \"failed\"", error);
-    run->failed = choice == 2;
-    return choice < 0 ? -1 : 0;
+    run->failed = text_equal(json_string_value(value), "failed");
+    return text_equal(json_string_value(value), run_status(run))
+               ? 0
+               : wrong_type("\"ok\" or \"failed\"", value, error);
 }
 
 static int read_uploaded(struct run *run, json_t *value, struct error *error)
@@ -463,9 +435,8 @@ static int drop_leading_dot(struct error *error)
     return error_set(error, error->kind, "%s", error->message + 1);
 }
 
-static int read_document(json_t *document, void *target, struct error *error)
+static int read_document(json_t *document, struct run *run, struct error *error)
 {
-    struct run *run = target;
     if (!json_is_object(document))
         return error_set(error, ERROR_INVALID, "a run document is a JSON object; put several one to a line");
     json_t *format = json_object_get(document, "format"), *locations = json_object_get(document, "locations");
@@ -481,24 +452,21 @@ static int read_document(json_t *document, void *target, struct error *error)
     return read_object(run, NULL, document, read_run_member, error) < 0 ? drop_leading_dot(error) : 0;
 }
 
-static struct run *finish_or_destroy(struct run *run, int status, struct error *error)
+struct run *run_from_json(json_t *document, struct error *error)
 {
-    if (status == 0 && run_finish(run, error) == 0)
+    struct run *run = run_create();
+    if (read_document(document, run, error) == 0 && run_finish(run, error) == 0)
         return run;
     run_destroy(run);
     return NULL;
 }
 
-struct run *run_from_json(json_t *document, struct error *error)
-{
-    struct run *run = run_create();
-    return finish_or_destroy(run, read_document(document, run, error), error);
-}
-
 struct run *run_parse(const char *text, size_t length, struct error *error)
 {
-    struct run *run = run_create();
-    return finish_or_destroy(run, json_reader_visit(text, length, read_document, run, error), error);
+    json_t *document = json_reader_parse(text, length, error);
+    struct run *run = document ? run_from_json(document, error) : NULL;
+    json_decref(document);
+    return run;
 }
 
 static int read_patch_member(struct run *run, void *unused, const char *key, json_t *value,

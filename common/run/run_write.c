@@ -188,7 +188,7 @@ void run_write_description(struct json_writer *writer, const struct run *run)
         writer_put_time(writer, "uploaded", run->uploaded_us);
     if (run->deleted_us)
         writer_put_time(writer, "deleted", run->deleted_us);
-    writer_put_text(writer, "status", run->failed ? "failed" : "ok");
+    writer_put_text(writer, "status", run_status(run));
     writer_key(writer, "params");
     run_write_fields(writer, &run->params);
     writer_key(writer, "tags");
@@ -212,29 +212,4 @@ void run_write(const struct run *run, struct buffer *out)
     put_list(&writer, "series", run, run->series_count, write_series);
     write_source(&writer, run);
     writer_close(&writer, '}');
-}
-
-json_t *number_to_json(struct number number)
-{
-    if (!number_present(number))
-        return json_null();
-    return number.kind == NUMBER_INTEGER ? json_integer(number.integer) : json_real(number.real);
-}
-
-json_t *field_to_json(const struct field *field)
-{
-    if (!field)
-        return json_null();
-    if (field->kind == FIELD_TEXT)
-        return json_string_nocheck(field->text);
-    return field->kind == FIELD_NUMBER ? number_to_json(field->number)
-                                       : json_boolean(strcmp(field->text, "true") == 0);
-}
-
-json_t *fields_to_json(const struct fields *fields)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < fields->count; i++)
-        json_object_set_new_nocheck(object, fields->items[i].name, field_to_json(&fields->items[i]));
-    return object;
 }

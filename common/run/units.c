@@ -5,7 +5,7 @@
 #include "common/run/vocabulary.h"
 
 /* value x factor x 10^exponent is in the base unit. */
-struct scale {
+struct unit_scale {
     const char *spelling;
     const char *base;
     int64_t factor;
@@ -13,7 +13,7 @@ struct scale {
 };
 
 /* Letter case matters in symbols: mW is not MW, and b is a bit. */
-static const struct scale symbols[] = {
+static const struct unit_scale symbols[] = {
     {"s", "s", 1, 0},   {"J", "J", 1, 0},    {"W", "W", 1, 0},       {"B", "B", 1, 0},
     {"ms", "s", 1, -3}, {"us", "s", 1, -6},  {"µs", "s", 1, -6},     {"μs", "s", 1, -6},
     {"ns", "s", 1, -9}, {"ps", "s", 1, -12}, {"h", "s", 3600, 0},    {"nJ", "J", 1, -9},
@@ -25,7 +25,7 @@ static const struct scale symbols[] = {
 };
 
 /* Matched in any letter case, and in the plural. */
-static const struct scale words[] = {
+static const struct unit_scale words[] = {
     {"sec", "s", 1, 0},
     {"second", "s", 1, 0},
     {"msec", "s", 1, -3},
@@ -58,7 +58,7 @@ static const struct scale words[] = {
     {"PiB", "B", INT64_C(1) << 50, 0},
 };
 
-static const struct scale *find_scale(const char *unit)
+static const struct unit_scale *find_scale(const char *unit)
 {
     if (!unit)
         return NULL;
@@ -79,13 +79,13 @@ static const struct scale *find_scale(const char *unit)
 
 const char *unit_base(const char *unit)
 {
-    const struct scale *scale = find_scale(unit);
+    const struct unit_scale *scale = find_scale(unit);
     return scale ? scale->base : NULL;
 }
 
 struct number unit_convert(struct number value, const char *unit)
 {
-    const struct scale *scale = find_scale(unit);
+    const struct unit_scale *scale = find_scale(unit);
     return scale ? number_multiply(number_shift(value, scale->exponent), number_integer(scale->factor))
                  : value;
 }

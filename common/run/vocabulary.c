@@ -6,6 +6,7 @@
 
 #include "common/util/lookup.h"
 #include "common/util/text.h"
+#include "common/util/texts.h"
 
 #define PRESET(name, description)                                       \
     {                                                                   \
@@ -142,6 +143,11 @@ static const struct term terms[] = {
     PRESET("VEC_SP", "Single-precision vector instructions"),
 };
 
+const char *const vocabulary_headlines[] = {"runtime", "energy_sys", "energy_cpu", "energy_gpu",
+                                            "ipc",     "power_sys",  "power_cpu",  "power_gpu",
+                                            "max_rss", "energy_mem", "power_mem",  NULL};
+const char *const vocabulary_energies[] = {"energy_sys", "energy_cpu", "energy_gpu", "energy_mem", NULL};
+
 /* Other tools' names, only where they count the very same event. */
 static const struct {
     const char *event;
@@ -270,4 +276,28 @@ bool vocabulary_is_unnamed(const char *name)
 const char *better_name(enum better better)
 {
     return better == BETTER_LOWER ? "lower" : better == BETTER_HIGHER ? "higher" : NULL;
+}
+
+enum better better_named(const char *name)
+{
+    return text_equal(name, "lower")    ? BETTER_LOWER
+           : text_equal(name, "higher") ? BETTER_HIGHER
+                                        : BETTER_NEITHER;
+}
+
+bool vocabulary_is_headline(const char *name)
+{
+    return texts_contain(
+        &(struct texts){(const char **)vocabulary_headlines, COUNT_OF(vocabulary_headlines) - 1}, name);
+}
+
+bool quantity_adds_up(enum quantity quantity)
+{
+    return quantity == QUANTITY_COUNT || quantity == QUANTITY_ENERGY || quantity == QUANTITY_SIZE ||
+           quantity == QUANTITY_THROUGHPUT;
+}
+
+bool quantity_has_basis(enum quantity quantity)
+{
+    return quantity == QUANTITY_POWER || quantity_adds_up(quantity);
 }

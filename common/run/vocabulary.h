@@ -14,11 +14,15 @@ enum quantity {
     QUANTITY_TIME,  /* the maximum */
     QUANTITY_PEAK,  /* the maximum (max_rss) */
     QUANTITY_POWER, /* the mean, in watts per node */
-    QUANTITY_COUNT, /* the sum, like all that follow */
+    QUANTITY_COUNT, /* the sum, as for energies, sizes and throughputs */
     QUANTITY_ENERGY,
     QUANTITY_SIZE,
     QUANTITY_THROUGHPUT,
 };
+
+bool quantity_adds_up(enum quantity quantity);
+/* Whether a value can be for the whole run, one node or one rank. */
+bool quantity_has_basis(enum quantity quantity);
 
 struct term {
     const char *name;
@@ -49,6 +53,13 @@ bool vocabulary_is_ratio(const char *name);
 bool vocabulary_is_unnamed(const char *name);
 /* "lower" or "higher"; NULL for neither. */
 const char *better_name(enum better better);
+enum better better_named(const char *name);
+
+/* Both lists end with NULL. What a listing shows of a run unasked, most telling first: */
+extern const char *const vocabulary_headlines[];
+/* The energies, of which the first that a run has stands for its energy: */
+extern const char *const vocabulary_energies[];
+bool vocabulary_is_headline(const char *name);
 
 /* The unit in which a time, energy, power or size is kept ("s", "J", "W", "B"); NULL for any other unit. */
 const char *unit_base(const char *unit);

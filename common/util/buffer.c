@@ -1,30 +1,28 @@
 #include "common/util/buffer.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { FIRST_CAPACITY = 256, READ_BYTES = 65536 };
+enum { FIRST_CAPACITY = 256 };
 
-static size_t ceiling(const struct buffer *buffer)
+size_t buffer_limit(const struct buffer *buffer)
 {
     return buffer->limit ? buffer->limit : BUFFER_DEFAULT_LIMIT;
 }
 
 char *buffer_grow(struct buffer *buffer, size_t length)
 {
-    if (buffer->overflowed || buffer->length > ceiling(buffer) || length > ceiling(buffer) - buffer->length) {
+    if (buffer->overflowed || buffer->length > buffer_limit(buffer) ||
+        length > buffer_limit(buffer) - buffer->length) {
         buffer->overflowed = true;
         return NULL;
     }
     size_t needed = buffer->length + length + 1;
     if (needed > buffer->capacity || !buffer->data) {
         size_t capacity = buffer->capacity ? buffer->capacity * 2 : FIRST_CAPACITY;
-        if (capacity > ceiling(buffer))
-            capacity = ceiling(buffer) + 1;
+        if (capacity > buffer_limit(buffer))
+            capacity = buffer_limit(buffer) + 1;
         buffer->capacity = capacity > needed ? capacity : needed;
         buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
         buffer->data[buffer->length] = '\0';
@@ -107,31 +105,9 @@ void buffer_release(struct buffer *buffer)
     *buffer = (struct buffer){.limit = buffer->limit};
 }
 
-int buffer_read_descriptor(struct buffer *buffer, int descriptor, const char *path, struct error *error)
+char *buffer_keep(struct buffer *buffer, struct arena *arena)
 {
-    char chunk[READ_BYTES];
-    for (;;) {
-        ssize_t got = read(descriptor, chunk, sizeof chunk);
-        if (got == 0)
-            return 0;
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
-            return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
-        buffer_append(buffer, chunk, (size_t)got);
-        if (buffer->overflowed)
-            return error_set(error, ERROR_TOO_LARGE, "%s is larger than the limit of %zu bytes", path,
-                             ceiling(buffer));
-    }
-}
-
-int buffer_read_file(struct buffer *buffer, const char *path, struct error *error)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_set(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM, "cannot open %s: %s", path,
-                         strerror(errno));
-    int status = buffer_read_descriptor(buffer, descriptor, path, error);
-    close(descriptor);
-    return status;
+    char *kept = arena_slice(arena, buffer->data, buffer->length);
+    buffer_release(buffer);
+    return kept;
 }

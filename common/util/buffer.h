@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/util/error.h"
+#include "common/util/memory.h"
 
 /* The ceiling of a zero-initialised buffer: above the largest run document. */
 #define BUFFER_DEFAULT_LIMIT ((size_t)1 << 30)
@@ -18,6 +18,7 @@ struct buffer {
     bool overflowed;
 };
 
+size_t buffer_limit(const struct buffer *buffer);
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char character);
@@ -46,7 +47,6 @@ NEVER_NULL const char *buffer_text(const struct buffer *buffer);
 void buffer_truncate(struct buffer *buffer, size_t length);
 /* Hands the contents to the caller, who frees them, and leaves the buffer empty. */
 NEVER_NULL char *buffer_take(struct buffer *buffer);
+/* The same, but the contents move to the arena. */
+NEVER_NULL char *buffer_keep(struct buffer *buffer, struct arena *arena);
 void buffer_release(struct buffer *buffer);
-/* Appends a whole file, or what is left to read of a descriptor. Errors name `path`. */
-int buffer_read_file(struct buffer *buffer, const char *path, struct error *error);
-int buffer_read_descriptor(struct buffer *buffer, int descriptor, const char *path, struct error *error);

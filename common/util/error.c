@@ -18,17 +18,28 @@ static void replace_invalid_bytes(char *message)
     }
 }
 
-void error_format(struct error *error, enum error_kind kind, const char *format, ...)
+void error_vformat(struct error *error, enum error_kind kind, const char *format, va_list arguments)
 {
     char message[ERROR_MESSAGE_BYTES]; /* the old message may be one of the arguments */
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
     replace_invalid_bytes(message);
     error->kind = kind;
     error->column = 0;
+    error->code[0] = '\0';
     memcpy(error->message, message, strlen(message) + 1);
+}
+
+void error_format(struct error *error, enum error_kind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_vformat(error, kind, format, arguments);
+    va_end(arguments);
+}
+
+void error_set_code(struct error *error, const char *code)
+{
+    snprintf(error->code, sizeof error->code, "%s", code ? code : "");
 }
 
 void error_add_context(struct error *error, const char *format, ...)
@@ -38,7 +49,18 @@ void error_add_context(struct error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(context, sizeof context, format, arguments);
     va_end(arguments);
-    int column = error->column;
-    error_format(error, error->kind, "%s: %s", context, error->message);
+    struct error before = *error;
+    error_format(error, before.kind, "%s: %s", context, before.message);
+    error->column = before.column;
+    error_set_code(error, before.code);
+}
+
+int error_at_column(struct error *error, int column, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_vformat(error, ERROR_USAGE, format, arguments);
+    va_end(arguments);
     error->column = column;
+    return -1;
 }

@@ -19,17 +19,24 @@ enum error_kind {
 };
 
 /* Room for a path, the offending value and a remedy; longer messages are cut between characters. */
-enum { ERROR_MESSAGE_BYTES = 1024 };
+enum { ERROR_MESSAGE_BYTES = 1024, ERROR_CODE_BYTES = 16 };
 
 struct error {
     enum error_kind kind;
-    int column; /* from 1, for a fault in a filter or formula; else 0 */
+    int column;                  /* from 1, for a fault in a filter or formula; else 0 */
+    char code[ERROR_CODE_BYTES]; /* a fixed word for a cause that callers must tell apart; else "" */
     char message[ERROR_MESSAGE_BYTES];
 };
 
 void error_format(struct error *error, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+void error_vformat(struct error *error, enum error_kind kind, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
+void error_set_code(struct error *error, const char *code);
 /* Puts "CONTEXT: " before the message. */
 void error_add_context(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Sets ERROR_USAGE with the column at fault, and returns -1. */
+int error_at_column(struct error *error, int column, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Both evaluate to -1, in a way that static analysis can see:  return error_set(error, ERROR_INVALID, ...);
  */

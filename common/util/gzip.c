@@ -62,7 +62,7 @@ int gzip_expand(struct buffer *out, const void *bytes, size_t length, struct err
     inflateEnd(&stream);
     if (out->overflowed)
         return error_set(error, ERROR_TOO_LARGE, "once inflated, the gzip data pass the limit of %zu MiB",
-                         (out->limit ? out->limit : BUFFER_DEFAULT_LIMIT) >> 20);
+                         buffer_limit(out) >> 20);
     if (status != Z_STREAM_END)
         return error_set(error, ERROR_INVALID, "the gzip data are %s; copy or compress them again",
                          status == Z_BUF_ERROR ? "cut short" : "damaged");

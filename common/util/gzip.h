@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/util/buffer.h"
+#include "common/util/error.h"
 
 bool gzip_detect(const void *bytes, size_t length);
 /* Appends to `out`, favouring speed over size. */

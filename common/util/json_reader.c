@@ -1,81 +1,47 @@
-/* Jansson's allocator is global, so the hooks below look at what the calling thread is doing: an ordinary
- * call gets malloc, a parse is counted against its allowance, and a visit is served from an arena. */
 #include "common/util/json_reader.h"
 
-#include <errno.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/util/buffer.h"
 
-/* An array's table doubles as it grows, and the old one is freed just after the new one is allocated.
- * Remembering the last few blocks of such sizes lets the next array reuse them. */
-enum { REMEMBERED_BLOCKS = 4, SMALLEST_REUSED_BYTES = 64, SIZE_CLASSES = 64 };
+/* Smaller blocks are not credited when they are freed, as malloc's rounding would be much of their size. */
+enum { SMALLEST_CREDITED_BYTES = 64 };
 
-struct parse {
+struct allowance {
     size_t used_bytes;
     bool exhausted;
-    bool in_arena;
-    struct arena arena;
-    struct {
-        void *block;
-        int size_class;
-    } recent[REMEMBERED_BLOCKS];
-    unsigned next_recent;
-    void *reusable[SIZE_CLASSES];
 };
 
-static _Thread_local struct parse *current;
+/* Jansson's allocator is global, so it asks whether the calling thread is parsing. */
+static _Thread_local struct allowance *current;
 static size_t memory_limit = SIZE_MAX;
 
 static void *allocate(size_t size)
 {
-    struct parse *parse = current;
-    if (!parse)
-        return malloc(size);
-    bool is_table = parse->in_arena && size >= SMALLEST_REUSED_BYTES && (size & (size - 1)) == 0;
-    int size_class = is_table ? __builtin_ctzll(size) : 0;
-    void *block = is_table ? parse->reusable[size_class] : NULL;
-    if (block) {
-        parse->reusable[size_class] = NULL;
-    } else if (size > memory_limit - parse->used_bytes) {
-        parse->exhausted = true;
+    if (current && size > memory_limit - current->used_bytes) {
+        current->exhausted = true;
         return NULL;
-    } else {
-        parse->used_bytes += size;
-        block = parse->in_arena ? arena_alloc(&parse->arena, 1, size) : malloc(size);
     }
-    if (is_table) {
-        unsigned slot = parse->next_recent++ % REMEMBERED_BLOCKS;
-        parse->recent[slot].block = block;
-        parse->recent[slot].size_class = size_class;
-    }
-    return block;
+    if (current)
+        current->used_bytes += size;
+    return malloc(size);
 }
 
 static void release(void *block)
 {
-    struct parse *parse = current;
-    if (!parse || !parse->in_arena) {
-        free(block);
-        return;
-    }
-    for (size_t i = 0; i < REMEMBERED_BLOCKS; i++)
-        if (parse->recent[i].block == block) {
-            parse->reusable[parse->recent[i].size_class] = block;
-            parse->recent[i].block = NULL;
-        }
-}
-
-__attribute__((constructor)) static void install_allocator(void)
-{
-    json_set_alloc_funcs(allocate, release);
+    size_t size = current ? malloc_usable_size(block) : 0;
+    if (size >= SMALLEST_CREDITED_BYTES && size <= current->used_bytes)
+        current->used_bytes -= size;
+    free(block);
 }
 
 void json_reader_limit_memory(size_t bytes)
 {
     memory_limit = bytes;
+    json_set_alloc_funcs(allocate, release);
 }
 
 static size_t token_length(const char *text, size_t available)
@@ -115,9 +81,23 @@ static void spell_large_integers_as_reals(struct buffer *out, const char *text, 
     }
 }
 
-static int explain(const struct parse *parse, const json_error_t *fault, struct error *error)
+json_t *json_reader_load(const char *text, size_t length, size_t flags, json_error_t *fault)
 {
-    if (parse->exhausted)
+    json_t *tree = json_loadb(text, length, flags, fault);
+    if (tree || json_error_code(fault) != json_error_numeric_overflow)
+        return tree;
+    struct buffer respelled = {0};
+    spell_large_integers_as_reals(&respelled, text, length);
+    if (current)
+        *current = (struct allowance){0};
+    tree = json_loadb(buffer_text(&respelled), respelled.length, flags, fault);
+    buffer_release(&respelled);
+    return tree;
+}
+
+static int explain(const struct allowance *allowance, const json_error_t *fault, struct error *error)
+{
+    if (allowance->exhausted)
         return error_set(
             error, ERROR_TOO_LARGE,
             "the JSON needs more than the limit of %zu MiB of parser memory; send less in one document",
@@ -132,43 +112,17 @@ static int explain(const struct parse *parse, const json_error_t *fault, struct 
     return error_set(error, ERROR_INVALID, "not valid JSON at column %d: %s", fault->column, cause);
 }
 
-static json_t *load(struct parse *parse, const char *text, size_t length, struct error *error)
-{
-    json_error_t fault;
-    current = parse;
-    json_t *tree = json_loadb(text ? text : "", length, JSON_REJECT_DUPLICATES, &fault);
-    if (!tree && text && json_error_code(&fault) == json_error_numeric_overflow) {
-        struct buffer respelled = {0};
-        spell_large_integers_as_reals(&respelled, text, length);
-        arena_release(&parse->arena);
-        *parse = (struct parse){.in_arena = parse->in_arena};
-        tree = json_loadb(buffer_text(&respelled), respelled.length, JSON_REJECT_DUPLICATES, &fault);
-        buffer_release(&respelled);
-    }
-    /* Jansson's lexer drops characters silently when it cannot grow its buffer. */
-    if (tree && parse->exhausted) {
-        json_decref(tree);
-        tree = NULL;
-    }
-    current = NULL;
-    if (!tree)
-        explain(parse, &fault, error);
-    return tree;
-}
-
 json_t *json_reader_parse(const char *text, size_t length, struct error *error)
 {
-    struct parse parse = {0};
-    return load(&parse, text, length, error);
-}
-
-int json_reader_visit(const char *text, size_t length,
-                      int (*use)(json_t *tree, void *context, struct error *error), void *context,
-                      struct error *error)
-{
-    struct parse parse = {.in_arena = true};
-    json_t *tree = load(&parse, text, length, error);
-    int status = tree ? use(tree, context, error) : -1;
-    arena_release(&parse.arena);
-    return status;
+    struct allowance allowance = {0};
+    json_error_t fault;
+    current = &allowance;
+    json_t *tree = json_reader_load(text ? text : "", length, JSON_REJECT_DUPLICATES, &fault);
+    current = NULL;
+    /* Jansson's lexer drops characters silently when it cannot grow its buffer. */
+    if (tree && !allowance.exhausted)
+        return tree;
+    json_decref(tree);
+    explain(&allowance, &fault, error);
+    return NULL;
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/util/path.h"
 #include "common/util/text.h"
 
 enum { HOST_BYTES = 256, RECORD_BYTES = 1024 };
@@ -17,37 +18,6 @@ struct local_record {
     char *path;
     int descriptor;
 };
-
-char *user_directory(const char *variable, const char *fallback, struct error *error)
-{
-    const char *base = getenv(variable), *home = getenv("HOME");
-    if (base && base[0] == '/')
-        return memory_format("%s/perfvault", base);
-    if (home && home[0])
-        return memory_format("%s/%s/perfvault", home, fallback);
-    error_format(error, ERROR_SYSTEM, "neither HOME nor %s is set; set one of them", variable);
-    return NULL;
-}
-
-int make_directories(const char *path, struct error *error)
-{
-    char *partial = memory_text(path);
-    int status = 0;
-    for (size_t end = 1, length = strlen(path); end <= length && status == 0; end++) {
-        if (path[end] != '/' && path[end] != '\0')
-            continue;
-        partial[end] = '\0';
-        if (mkdir(partial, 0700) < 0 && errno != EEXIST) {
-            int cause = errno;
-            if (access(partial, F_OK) < 0)
-                status = error_set(error, ERROR_SYSTEM, "cannot create the directory %s: %s", partial,
-                                   strerror(cause));
-        }
-        partial[end] = path[end];
-    }
-    free(partial);
-    return status;
-}
 
 /* Records are named "daemon@HOST@PID", as a home directory may be shared by many hosts. */
 static char *record_prefix(void)
@@ -90,7 +60,7 @@ static bool is_same_url(const char *recorded, const char *url)
 bool local_daemon_find(const char *url, struct local_daemon *found)
 {
     struct error ignored;
-    char *path = user_directory("XDG_STATE_HOME", ".local/state", &ignored), *prefix = record_prefix();
+    char *path = path_user_directory("XDG_STATE_HOME", ".local/state", &ignored), *prefix = record_prefix();
     DIR *directory = path ? opendir(path) : NULL;
     double latest = 0;
     for (struct dirent *entry; directory && (entry = readdir(directory));) {
@@ -112,8 +82,8 @@ bool local_daemon_find(const char *url, struct local_daemon *found)
 
 struct local_record *local_daemon_publish(const struct local_daemon *daemon, struct error *error)
 {
-    char *directory = user_directory("XDG_STATE_HOME", ".local/state", error);
-    if (!directory || make_directories(directory, error) < 0) {
+    char *directory = path_user_directory("XDG_STATE_HOME", ".local/state", error);
+    if (!directory || path_make_directories(directory, error) < 0) {
         free(directory);
         return NULL;
     }

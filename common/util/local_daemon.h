@@ -16,12 +16,6 @@ struct local_daemon {
     char token[300];
 };
 
-/* "$VARIABLE/perfvault", else "$HOME/FALLBACK/perfvault", as in ("XDG_STATE_HOME", ".local/state"). The
- * caller frees it. NULL if there is no home directory. */
-char *user_directory(const char *variable, const char *fallback, struct error *error);
-/* Like mkdir -p; new directories are private to the user. */
-int make_directories(const char *path, struct error *error);
-
 /* Finds the live daemon at `url`, or with NULL the one started last. */
 bool local_daemon_find(const char *url, struct local_daemon *found);
 

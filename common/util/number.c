@@ -308,3 +308,22 @@ struct number numbers_median(const struct numbers *numbers)
     free(sorted);
     return median;
 }
+
+struct number number_from_json(const json_t *value)
+{
+    if (json_is_integer(value))
+        return number_integer(json_integer_value(value));
+    return json_is_real(value) ? number_real(json_real_value(value)) : NO_NUMBER;
+}
+
+json_t *number_to_json(struct number number)
+{
+    if (!number_present(number))
+        return json_null();
+    return number.kind == NUMBER_INTEGER ? json_integer(number.integer) : json_real(number.real);
+}
+
+int number_order_integers(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}

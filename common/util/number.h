@@ -1,6 +1,7 @@
 /* Measured numbers. Integers stay exact up to 2^63-1, and "not measured" is a state, never zero. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,6 +33,8 @@ static inline bool number_present(struct number number)
 }
 /* Exact order of two present numbers: negative, zero or positive. */
 int number_compare(struct number a, struct number b);
+/* For qsort and bsearch over int64_t. */
+int number_order_integers(const void *a, const void *b);
 /* Absent equals only absent. */
 bool number_equal(struct number a, struct number b);
 /* Exact while the result fits an integer. A sum skips an absent term; a product with one is absent. */
@@ -46,6 +49,11 @@ struct number number_parse(const char *text);
 size_t number_format(struct number number, char text[NUMBER_TEXT_BYTES]);
 /* Finds the smallest `decimals` (up to 15) for which value == *scaled / 10^decimals exactly; else -1. */
 int number_as_decimal(double value, int64_t *scaled);
+
+/* Absent for anything but a JSON number, NULL too. */
+struct number number_from_json(const json_t *value);
+/* A new reference; null when absent. */
+json_t *number_to_json(struct number number);
 
 /* An array of numbers in an arena. `values` holds NaN for an absent entry, so statistics read it directly. */
 struct numbers {

@@ -168,7 +168,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return rows[a_length % 3][b_length];
 }
 
-void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
     size_t word_length = strlen(suggestion->word), length = strlen(candidate);
     if (word_length > SUGGESTION_MAX_BYTES || length > SUGGESTION_MAX_BYTES)
@@ -180,4 +180,16 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
         suggestion->best = candidate;
         suggestion->distance = distance;
     }
+}
+
+bool text_has_word(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        size_t size = strcspn(at, " ");
+        if (size == length && strncmp(at, word, length) == 0)
+            return true;
+        at += size;
+    }
+    return false;
 }

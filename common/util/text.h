@@ -17,6 +17,8 @@ static inline bool text_equal(const char *a, const char *b)
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether `word` is one of `words`, which have spaces between. */
+bool text_has_word(const char *words, const char *word);
 /* Decodes the character at `text` and returns its length in bytes, or 0 if it is not valid UTF-8. */
 size_t text_decode(const char *text, size_t available, uint32_t *character);
 /* Valid UTF-8 without NUL bytes. */
@@ -29,11 +31,11 @@ void text_add_printable(struct buffer *out, const char *text);
 /* Appends the lower-case form, by which names are compared when letter case is ignored. */
 void text_add_folded(struct buffer *out, const char *text);
 
-/* Finds the candidate nearest to a mistyped word: set `word`, offer each candidate, then read `best`
+/* Finds the candidate nearest to a mistyped word: set `word`, pass it each candidate, then read `best`
  * (borrowed; NULL if none was near). */
 struct suggestion {
     const char *word;
     const char *best;
     size_t distance;
 };
-void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+void suggestion_consider(struct suggestion *suggestion, const char *candidate);

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
+#include "server/analysis/words.h"
 
 json_t *answer_real(double value)
 {
@@ -33,82 +33,98 @@ json_t *answer_interval(const double ends[2])
     return json_pack("[oo]", answer_real(ends[0]), answer_real(ends[1]));
 }
 
-json_t *answer_path(const struct region *region)
+json_t *answer_time(int64_t time_us)
 {
-    if (!region)
-        return json_null();
-    json_t *path = json_array();
-    for (size_t i = 0; i < region->depth; i++)
-        json_array_append_new(path, answer_text(region->path[i]));
-    return path;
+    char text[TIMESTAMP_TEXT_BYTES];
+    return answer_text(timestamp_format(time_us, text));
 }
 
-void put(json_t *object, const char *key, json_t *value)
+json_t *answer_texts(struct texts texts)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts.count; i++)
+        json_array_append_new(array, answer_text(texts.items[i]));
+    return array;
+}
+
+json_t *answer_path(const struct region *region)
+{
+    return region ? answer_texts((struct texts){region->path, region->depth}) : json_null();
+}
+
+void answer_put(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value ? value : json_null());
 }
 
-void put_real(json_t *object, const char *key, double value)
+void answer_put_real(json_t *object, const char *key, double value)
 {
-    put(object, key, answer_real(value));
+    answer_put(object, key, answer_real(value));
 }
 
-void put_count(json_t *object, const char *key, size_t count)
+void answer_put_count(json_t *object, const char *key, size_t count)
 {
-    put(object, key, json_integer((json_int_t)count));
+    answer_put(object, key, json_integer((json_int_t)count));
 }
 
-void put_text(json_t *object, const char *key, const char *text)
+void answer_put_text(json_t *object, const char *key, const char *text)
 {
-    put(object, key, answer_text(text));
+    answer_put(object, key, answer_text(text));
 }
 
-void put_buffer(json_t *object, const char *key, struct buffer *text)
+void answer_put_buffer(json_t *object, const char *key, struct buffer *text)
 {
-    put_text(object, key, buffer_text(text));
+    answer_put_text(object, key, buffer_text(text));
     buffer_release(text);
 }
 
-void put_id(json_t *object, const char *key, int64_t id)
+void answer_put_id(json_t *object, const char *key, int64_t id)
 {
-    put(object, key, id ? json_integer(id) : json_null());
+    answer_put(object, key, id ? json_integer(id) : json_null());
 }
 
-void put_time(json_t *object, const char *key, bool known, int64_t time_us)
+void answer_put_time(json_t *object, const char *key, bool known, int64_t time_us)
 {
-    char text[TIMESTAMP_TEXT_BYTES];
-    put_text(object, key, known ? timestamp_format(time_us, text) : NULL);
+    answer_put(object, key, known ? answer_time(time_us) : NULL);
 }
 
-void put_configuration(json_t *object, const struct run *run)
+void answer_put_configuration(json_t *object, const struct run *run)
 {
-    put_text(object, "app", run->app);
-    put_text(object, "machine", run->machine);
-    put(object, "params", fields_to_json(&run->params));
+    answer_put_text(object, "app", run->app);
+    answer_put_text(object, "machine", run->machine);
+    answer_put(object, "params", fields_to_json(&run->params));
 }
 
-json_t *put_array(json_t *object, const char *key)
+void answer_put_label(json_t *object, const struct run *run)
+{
+    struct buffer label = {0};
+    answer_put_configuration(object, run);
+    words_add_configuration(&label, run);
+    answer_put_buffer(object, "label", &label);
+}
+
+json_t *answer_put_array(json_t *object, const char *key)
 {
     json_t *array = json_array();
-    put(object, key, array);
+    answer_put(object, key, array);
     return array;
 }
 
-json_t *put_object(json_t *object, const char *key)
+json_t *answer_put_object(json_t *object, const char *key)
 {
     json_t *inner = json_object();
-    put(object, key, inner);
+    answer_put(object, key, inner);
     return inner;
 }
 
-json_t *append_object(json_t *array)
+json_t *answer_add_object(json_t *array)
 {
     json_t *object = json_object();
     json_array_append_new(array, object);
     return object;
 }
 
-void append_sentence(json_t *array, const char *format, ...)
+void answer_add_sentence(json_t *array, const char *format, ...)
 {
     struct buffer text = {0};
     va_list arguments;
@@ -119,13 +135,8 @@ void append_sentence(json_t *array, const char *format, ...)
     buffer_release(&text);
 }
 
-double get_real(const json_t *object, const char *key)
+void answer_warn_of_limit(json_t *warnings, size_t runs)
 {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-const char *get_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
+    answer_add_sentence(warnings, "Only the newest %zu runs are used. Narrow the filter to choose others.",
+                        runs);
 }

@@ -76,9 +76,8 @@ double *probe_selves(const struct probe *probe, const struct run *run)
         const struct region *parent = isnan(whole) ? NULL : run_region_parent(run, run->regions[i]);
         while (parent && !find_alike(probe, run, &parent->metrics))
             parent = run_region_parent(run, parent);
-        size_t position;
-        if (parent && probe_region_position(run, parent, &position))
-            selves[position] -= whole;
+        if (parent)
+            selves[parent->position] -= whole;
     }
     bool is_time = strcmp(probe->name, "time") == 0;
     for (size_t i = 0; i < run->region_count; i++) {
@@ -96,24 +95,33 @@ bool probe_is_comparable(const struct metric *metric)
     return number_present(metric->value) && !vocabulary_is_unnamed(metric->name);
 }
 
-static int prominence(const struct metric *metric)
+/* A higher score is more telling. */
+enum prominence {
+    NOT_COMPARABLE = 0,
+    DERIVED_METRIC = 1,
+    PLAIN_METRIC = 2,
+    DIRECTED_METRIC = 3,
+    OTHER_TIME = 4,
+    REGION_TIME = 5,
+    RUNTIME = 6,
+};
+
+static enum prominence prominence(const struct metric *metric)
 {
-    if (!probe_is_comparable(metric))
-        return 0;
-    if (strcmp(metric->name, "runtime") == 0)
-        return 6;
-    if (strcmp(metric->name, "time") == 0)
-        return 5;
-    if (metric->derived)
-        return 1;
-    return metric_quantity(metric) == QUANTITY_TIME ? 4 : metric->better != BETTER_NEITHER ? 3 : 2;
+    return !probe_is_comparable(metric)               ? NOT_COMPARABLE
+           : text_equal(metric->name, "runtime")      ? RUNTIME
+           : text_equal(metric->name, "time")         ? REGION_TIME
+           : metric->derived                          ? DERIVED_METRIC
+           : metric_quantity(metric) == QUANTITY_TIME ? OTHER_TIME
+           : metric->better != BETTER_NEITHER         ? DIRECTED_METRIC
+                                                      : PLAIN_METRIC;
 }
 
 const struct metric *probe_headline(const struct metrics *metrics)
 {
     const struct metric *best = NULL;
     for (size_t i = 0; i < metrics->count; i++)
-        if (prominence(metrics->items[i]) > (best ? prominence(best) : 0))
+        if (prominence(metrics->items[i]) > (best ? prominence(best) : NOT_COMPARABLE))
             best = metrics->items[i];
     return best;
 }
@@ -152,7 +160,7 @@ static int find_region(const struct run *run, const char *text, const struct reg
             if (whole)
                 return 0;
         }
-        suggestion_offer(near, region->path[region->depth - 1]);
+        suggestion_consider(near, region->path[region->depth - 1]);
     }
     if (matches > 1)
         return error_set(error, ERROR_USAGE,
@@ -173,7 +181,7 @@ static bool pick(const struct run *run, const struct region *region, const char 
     }
     for (size_t i = 0; name && i < metrics->count; i++)
         if (probe_is_comparable(metrics->items[i]))
-            suggestion_offer(near, metrics->items[i]->name);
+            suggestion_consider(near, metrics->items[i]->name);
     return false;
 }
 

@@ -1,28 +1,9 @@
 #include "server/analysis/setup.h"
 
-#include <string.h>
-
-#include "common/run/run_json.h"
 #include "common/util/text.h"
-#include "server/analysis/answer.h"
 #include "server/analysis/words.h"
 
 enum { VALUES_LISTED = 4 };
-
-const char *const setup_processor_params[] = {"threads", "ranks", "cores", "nodes", NULL};
-
-bool setup_is_layout(const char *param)
-{
-    for (const char *const *name = setup_processor_params; *name; name++)
-        if (strcmp(param, *name) == 0)
-            return true;
-    return strcmp(param, "ranks_per_node") == 0;
-}
-
-static bool alike(const struct field *a, const struct field *b)
-{
-    return a && b ? field_equal(a, b) : a == b;
-}
 
 bool setup_same_configuration(const struct run *a, const struct run *b)
 {
@@ -30,7 +11,7 @@ bool setup_same_configuration(const struct run *a, const struct run *b)
         a->params.count != b->params.count)
         return false;
     for (size_t i = 0; i < a->params.count; i++)
-        if (!alike(&a->params.items[i], fields_find(&b->params, a->params.items[i].name)))
+        if (!field_equal(&a->params.items[i], fields_find(&b->params, a->params.items[i].name)))
             return false;
     return true;
 }
@@ -46,7 +27,7 @@ static struct fields *fields_of(struct arena *arena, struct run_view runs, enum 
         }
         fields_set_text(&lists[i], arena, "app", run->app);
         fields_set_text(&lists[i], arena, "machine", run->machine);
-        fields_set_text(&lists[i], arena, "status", run->failed ? "failed" : "ok");
+        fields_set_text(&lists[i], arena, "status", run_status(run));
     }
     return lists;
 }
@@ -60,7 +41,7 @@ static const struct field *side_value(struct arena *arena, const struct fields *
     for (size_t i = 0; i < count && found <= VALUES_LISTED; i++) {
         const struct field *field = fields_find(&lists[i], name);
         size_t known = 0;
-        while (known < found && !alike(distinct[known], field))
+        while (known < found && !field_equal(distinct[known], field))
             known++;
         if (known == found)
             distinct[found++] = field;
@@ -71,43 +52,35 @@ static const struct field *side_value(struct arena *arena, const struct fields *
     *list = (struct field){.name = name, .kind = FIELD_TEXT, .text = ""};
     for (size_t i = 0; i < found; i++)
         list->text = arena_format(arena, "%s%s%s", list->text, i ? ", " : "",
-                                  i == VALUES_LISTED ? "..."
-                                  : distinct[i]      ? words_name(distinct[i]->text).text
-                                                     : "none");
+                                  i == VALUES_LISTED ? "..." : words_field(distinct[i]).text);
     return list;
 }
 
-static void add_row(json_t *differences, json_t *same, enum setup_kind kind, const char *name,
-                    const struct field *a, const struct field *b)
+void setup_compare(struct setup *setup, struct arena *arena, struct run_view a, struct run_view b,
+                   enum setup_kind kind)
 {
-    static const char *const kinds[] = {"field", "param", "env"};
-    bool equal = alike(a, b);
-    if (equal && !same)
-        return;
-    json_t *row = append_object(equal ? same : differences);
-    put_text(row, "name", name);
-    put_text(row, "kind", kinds[kind]);
-    put(row, equal ? "value" : "a", field_to_json(a));
-    if (!equal)
-        put(row, "b", field_to_json(b));
-}
-
-void setup_compare(struct run_view a, struct run_view b, enum setup_kind kind, json_t *differences,
-                   json_t *same)
-{
-    struct arena arena = {0};
     struct lookup seen = {0};
-    const struct fields *of_a = fields_of(&arena, a, kind), *of_b = fields_of(&arena, b, kind);
+    const struct fields *of_a = fields_of(arena, a, kind), *of_b = fields_of(arena, b, kind);
     for (size_t i = 0; i < a.count + b.count; i++) {
         const struct fields *list = i < a.count ? &of_a[i] : &of_b[i - a.count];
         for (size_t k = 0, unused; k < list->count; k++) {
-            const char *name = list->items[k].name;
-            if (lookup_find(&seen, name, &unused))
+            struct setup_row row = {list->items[k].name, kind};
+            if (lookup_find(&seen, row.name, &unused))
                 continue;
-            lookup_put(&seen, &arena, name, 0);
-            add_row(differences, same, kind, name, side_value(&arena, of_a, a.count, name),
-                    side_value(&arena, of_b, b.count, name));
+            lookup_put(&seen, arena, row.name, 0);
+            row.a = side_value(arena, of_a, a.count, row.name);
+            row.b = side_value(arena, of_b, b.count, row.name);
+            struct setup_rows *rows = field_equal(row.a, row.b) ? &setup->same : &setup->differences;
+            rows->items = arena_grow(arena, rows->items, rows->count, sizeof row);
+            rows->items[rows->count++] = row;
         }
     }
-    arena_release(&arena);
+}
+
+const struct setup_row *setup_difference(const struct setup *setup, enum setup_kind kind, const char *name)
+{
+    for (size_t i = 0; i < setup->differences.count; i++)
+        if (setup->differences.items[i].kind == kind && text_equal(setup->differences.items[i].name, name))
+            return &setup->differences.items[i];
+    return NULL;
 }

@@ -3,6 +3,9 @@
 #pragma once
 
 #include <microhttpd.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/queue.h>
 
 #include "common/util/error.h"
 
@@ -12,18 +15,30 @@ enum client_phase {
     CLIENT_SERVED,  /* the daemon is at work, or answering */
 };
 
-void clients_set_limits(int max_connections, int timeout_seconds);
-void clients_notice(void *context, struct MHD_Connection *connection, void **socket_context,
-                    enum MHD_ConnectionNotificationCode code);
-/* Starts a request, unless there are too many connections or the daemon is stopping. */
-int clients_admit(struct MHD_Connection *connection, struct error *error);
-void clients_enter(struct MHD_Connection *connection, enum client_phase phase, size_t body_bytes);
-void clients_drop_slow(void);
-void clients_stop_admitting(void);
-
 struct client_counts {
     int open;
     int busy;
     long dropped;
 };
-struct client_counts clients_count(void);
+
+struct clients {
+    int connection_limit;
+    int64_t timeout_us;
+    pthread_mutex_t mutex; /* guards all that follows, and each client */
+    TAILQ_HEAD(, client) all;
+    struct client_counts counts;
+    bool stopping;
+};
+
+void clients_init(struct clients *clients, int max_connections, int timeout_seconds);
+/* A callback for libmicrohttpd, whose context is the clients. */
+void clients_notice(void *context, struct MHD_Connection *connection, void **socket_context,
+                    enum MHD_ConnectionNotificationCode code);
+/* Starts a request, unless there are too many connections or the daemon is stopping. */
+int clients_admit(struct clients *clients, struct MHD_Connection *connection, struct error *error);
+void clients_enter(struct clients *clients, struct MHD_Connection *connection, enum client_phase phase,
+                   size_t body_bytes);
+void clients_drop_slow(struct clients *clients);
+void clients_stop_admitting(struct clients *clients);
+
+struct client_counts clients_count(struct clients *clients);

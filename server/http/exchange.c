@@ -10,12 +10,9 @@
 #include "common/util/gzip.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
-#include "server/http/budget.h"
-#include "server/http/clients.h"
-#include "server/http/monitor.h"
+#include "server/http/context.h"
 #include "server/http/respond.h"
 #include "server/http/router.h"
-#include "server/http/server.h"
 
 enum {
     OPEN_BODY_BYTES = 4096,     /* of a route that anyone may call: a token */
@@ -25,8 +22,7 @@ enum {
 };
 
 struct exchange {
-    struct arena memory;
-    const struct server_options *options;
+    struct server *server;
     struct MHD_Connection *connection;
     const char *method;
     const struct route *route;
@@ -52,8 +48,9 @@ static bool is_refused(const struct exchange *exchange)
 static int find_target(struct exchange *exchange, const char *path)
 {
     if (text_starts_with(path, API_PREFIX "/")) {
-        exchange->route = router_find(exchange->method, path + strlen(API_PREFIX), &exchange->request,
-                                      &exchange->memory, &exchange->allowed, &exchange->error);
+        exchange->route =
+            router_find(exchange->server->options->routes, exchange->method, path + strlen(API_PREFIX),
+                        &exchange->request, &exchange->allowed, &exchange->error);
         return exchange->route ? 0 : -1;
     }
     exchange->route = text_equal(path, monitor_route.path) ? &monitor_route : NULL;
@@ -62,7 +59,7 @@ static int find_target(struct exchange *exchange, const char *path)
         return error_set(&exchange->error, ERROR_NOT_FOUND,
                          "there is nothing at %.200s; the pages are at / and the API under " API_PREFIX,
                          path);
-    if (router_lists("GET HEAD", exchange->method))
+    if (text_has_word("GET HEAD", exchange->method))
         return 0;
     buffer_add(&exchange->allowed, "GET");
     return error_set(&exchange->error, ERROR_NOT_FOUND, "this takes only GET; the API is under " API_PREFIX);
@@ -78,7 +75,7 @@ static int authorize(struct exchange *exchange)
     if (credentials && strncasecmp(credentials, "Bearer ", strlen("Bearer ")) == 0) {
         credentials += strlen("Bearer ");
         credentials += strspn(credentials, " ");
-        request->token = arena_slice(&exchange->memory, credentials, strcspn(credentials, " \t"));
+        request->token = arena_slice(&exchange->request.memory, credentials, strcspn(credentials, " \t"));
     }
     if (needed == ROLE_NONE)
         return 0;
@@ -92,7 +89,7 @@ static int authorize(struct exchange *exchange)
                          "perfvault login");
     if (access_identify(request->store, request->token, caller, &exchange->error) < 0)
         return -1;
-    if (caller->role < needed)
+    if (!role_includes(caller->role, needed))
         return error_set(&exchange->error, ERROR_FORBIDDEN,
                          "this needs the role %s, and the token \"%s\" has %s; use another token",
                          role_name(needed), caller->name, role_name(caller->role));
@@ -104,8 +101,7 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 {
     (void)kind;
     struct exchange *exchange = context;
-    return router_add_parameter(exchange->route, name, value, &exchange->request, &exchange->memory,
-                                &exchange->error) < 0
+    return router_add_parameter(exchange->route, name, value, &exchange->request, &exchange->error) < 0
                ? MHD_NO
                : MHD_YES;
 }
@@ -114,7 +110,7 @@ static size_t body_limit(const struct exchange *exchange)
 {
     const struct route *route = exchange->route;
     return !route || route->role == ROLE_NONE ? OPEN_BODY_BYTES
-           : route->takes_runs                ? exchange->options->max_body_bytes
+           : route->takes_runs                ? exchange->server->options->max_body_bytes
                                               : SMALL_BODY_BYTES;
 }
 
@@ -134,22 +130,24 @@ static size_t declared_length(const struct exchange *exchange)
     return length ? strtoull(length, NULL, 10) : 0;
 }
 
-static struct exchange *begin(const struct server_options *options, struct MHD_Connection *connection,
-                              const char *path, const char *method)
+static struct exchange *begin(struct server *server, struct MHD_Connection *connection, const char *path,
+                              const char *method)
 {
     struct exchange *exchange = memory_alloc(1, sizeof *exchange);
-    exchange->options = options;
+    exchange->server = server;
     exchange->connection = connection;
-    exchange->method = arena_text(&exchange->memory, method);
-    exchange->request.store = options->store;
-    exchange->request.public_read = options->public_read;
+    exchange->method = arena_text(&exchange->request.memory, method);
+    exchange->request.store = server->options->store;
+    exchange->request.monitor = &server->monitor;
+    exchange->request.parser_bytes = server->budget.bytes;
+    exchange->request.public_read = server->options->public_read;
     exchange->request.content_type = header(exchange, "Content-Type") ? header(exchange, "Content-Type") : "";
     exchange->log = (struct log_entry){.started_us = timestamp_monotonic_us(),
                                        .method = exchange->method,
-                                       .path = arena_text(&exchange->memory, path),
+                                       .path = arena_text(&exchange->request.memory, path),
                                        .request = &exchange->request};
-    if (clients_admit(connection, &exchange->error) < 0 || find_target(exchange, path) < 0 ||
-        (exchange->route && authorize(exchange) < 0))
+    if (clients_admit(&server->clients, connection, &exchange->error) < 0 ||
+        find_target(exchange, path) < 0 || (exchange->route && authorize(exchange) < 0))
         return exchange;
     if (exchange->route)
         MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, exchange);
@@ -162,17 +160,17 @@ static void receive(struct exchange *exchange, const char *chunk, size_t size)
 {
     struct buffer *body = &exchange->request.body;
     exchange->received_bytes += size;
-    clients_enter(exchange->connection, CLIENT_SENDING, exchange->received_bytes);
+    clients_enter(&exchange->server->clients, exchange->connection, CLIENT_SENDING, exchange->received_bytes);
     if (!is_refused(exchange) && exchange->received_bytes > body_limit(exchange))
         refuse_size(exchange, "the body is");
     body->limit = body_limit(exchange);
-    if (!is_refused(exchange) &&
-        budget_hold_body(&exchange->share, exchange->received_bytes, &exchange->error) == 0) {
+    if (!is_refused(exchange) && budget_hold_body(&exchange->server->budget, &exchange->share,
+                                                  exchange->received_bytes, &exchange->error) == 0) {
         buffer_append(body, chunk, size);
         return;
     }
     buffer_release(body);
-    budget_release(&exchange->share);
+    budget_release(&exchange->server->budget, &exchange->share);
 }
 
 /* Room is first asked for a usual ratio, so that only a rare body has to wait for all of it. */
@@ -182,9 +180,9 @@ static int inflate_body(struct exchange *exchange)
     size_t limit = body_limit(exchange), usual = packed.length * USUAL_GZIP_RATIO + 1;
     int status = -1;
     *body = (struct buffer){.limit = usual < limit ? usual : limit};
-    while (budget_hold_work(&exchange->share, body->limit, &exchange->error) == 0 &&
-           (status = gzip_expand(body, packed.data, packed.length, &exchange->error)) < 0 &&
-           body->overflowed) {
+    while (
+        budget_hold_work(&exchange->server->budget, &exchange->share, body->limit, &exchange->error) == 0 &&
+        (status = gzip_expand(body, packed.data, packed.length, &exchange->error)) < 0 && body->overflowed) {
         if (body->limit == limit) {
             refuse_size(exchange, "once inflated, the body is");
             break;
@@ -208,7 +206,7 @@ static int prepare_body(struct exchange *exchange)
                          "Content-Encoding: only gzip is understood, not \"%.40s\"", encoding);
     if (gzip_detect(body->data, body->length))
         return inflate_body(exchange);
-    return budget_hold_work(&exchange->share, body->length, &exchange->error);
+    return budget_hold_work(&exchange->server->budget, &exchange->share, body->length, &exchange->error);
 }
 
 /* A stream's first piece is made now, while a fault can still be answered as one. */
@@ -221,7 +219,7 @@ static int handle(struct exchange *exchange, struct reply *reply)
     int more = reply->stream.next ? reply->stream.next(reply->stream.state, &reply->body, error) : 1;
     if (more == 0) {
         reply->stream.release(reply->stream.state);
-        reply->stream = (struct stream){0};
+        reply->stream = (struct reply_stream){0};
     }
     if (reply->body.overflowed)
         return error_set(error, ERROR_TOO_LARGE, "the answer would pass the limit of 1 GiB; ask for less");
@@ -231,7 +229,7 @@ static int handle(struct exchange *exchange, struct reply *reply)
 static enum MHD_Result answer(struct exchange *exchange)
 {
     struct reply reply = {.status = MHD_HTTP_OK, .content_type = TYPE_JSON};
-    clients_enter(exchange->connection, CLIENT_SERVED, 0);
+    clients_enter(&exchange->server->clients, exchange->connection, CLIENT_SERVED, 0);
     exchange->log.status = MHD_HTTP_OK;
     if (exchange->asset && !is_refused(exchange))
         return respond_with_asset(exchange->connection, exchange->asset);
@@ -239,25 +237,27 @@ static enum MHD_Result answer(struct exchange *exchange)
         respond_prepare_problem(&reply, &exchange->error, exchange->allowed.length);
         exchange->log.fault = reply.status >= MHD_HTTP_INTERNAL_SERVER_ERROR ? exchange->error.message : NULL;
     }
+    json_decref(exchange->request.object);
     buffer_release(&exchange->request.body);
-    budget_release(&exchange->share);
+    budget_release(&exchange->server->budget, &exchange->share);
     exchange->log.status = reply.status;
     return respond_with_reply(exchange->connection, &reply,
-                              exchange->allowed.length ? exchange->allowed.data : NULL);
+                              exchange->allowed.length ? exchange->allowed.data : NULL,
+                              &exchange->server->monitor);
 }
 
-enum MHD_Result exchange_continue(void *options, struct MHD_Connection *connection, const char *path,
+enum MHD_Result exchange_continue(void *server, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *chunk,
                                   size_t *chunk_size, void **state)
 {
     (void)version;
     struct exchange *exchange = *state;
     if (!exchange) {
-        exchange = *state = begin(options, connection, path, method);
+        exchange = *state = begin(server, connection, path, method);
         if (is_refused(exchange) &&
             (header(exchange, "Expect") || declared_length(exchange) > LONGEST_DRAINED_BYTES))
             return answer(exchange);
-        clients_enter(connection, CLIENT_SENDING, 0);
+        clients_enter(&exchange->server->clients, connection, CLIENT_SENDING, 0);
         return MHD_YES;
     }
     if (!*chunk_size)
@@ -267,21 +267,22 @@ enum MHD_Result exchange_continue(void *options, struct MHD_Connection *connecti
     return exchange->received_bytes > body_limit(exchange) + LONGEST_DRAINED_BYTES ? MHD_NO : MHD_YES;
 }
 
-void exchange_end(void *options, struct MHD_Connection *connection, void **state,
+void exchange_end(void *server, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode code)
 {
+    (void)server;
     struct exchange *exchange = *state;
     if (!exchange)
         return;
     exchange->log.route = exchange->route;
     exchange->log.completed = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
     exchange->log.peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    monitor_record(&exchange->log, ((const struct server_options *)options)->log_requests);
-    clients_enter(connection, CLIENT_WAITING, 0);
-    budget_release(&exchange->share);
+    monitor_record(&exchange->server->monitor, &exchange->log, exchange->server->options->log_requests);
+    clients_enter(&exchange->server->clients, connection, CLIENT_WAITING, 0);
+    budget_release(&exchange->server->budget, &exchange->share);
     buffer_release(&exchange->request.body);
     buffer_release(&exchange->allowed);
-    arena_release(&exchange->memory);
+    arena_release(&exchange->request.memory);
     free(exchange);
     *state = NULL;
 }

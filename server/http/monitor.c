@@ -4,45 +4,31 @@
 #include <limits.h>
 #include <netdb.h>
 #include <poll.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 #include "config.h"
-#include "server/http/clients.h"
 #include "server/store/catalog/catalog.h"
 
-/* Routes and statuses come from fixed lists, so this is never reached. */
-enum { MAX_SERIES = 1024 };
+static const double bucket_seconds[MONITOR_BUCKETS] = {0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10};
 
-static const double bucket_seconds[] = {0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10};
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* guards the counters, and the order of the log */
-static struct {
-    const struct route *route;
-    unsigned status;
-    uint64_t count;
-} series[MAX_SERIES];
-static size_t series_count;
-static uint64_t buckets[COUNT_OF(bucket_seconds)], request_count, lines_dropped;
-static double total_seconds;
-
-static void count_request(const struct log_entry *entry, double seconds)
+static void count_request(struct monitor *monitor, const struct log_entry *entry, double seconds)
 {
     size_t at = 0;
-    while (at < series_count && (series[at].route != entry->route || series[at].status != entry->status))
+    while (at < monitor->series_count &&
+           (monitor->series[at].route != entry->route || monitor->series[at].status != entry->status))
         at++;
-    if (at < MAX_SERIES) {
-        series_count += at == series_count;
-        series[at].route = entry->route;
-        series[at].status = entry->status;
-        series[at].count++;
+    if (at < MONITOR_MAX_SERIES) {
+        monitor->series_count += at == monitor->series_count;
+        monitor->series[at].route = entry->route;
+        monitor->series[at].status = entry->status;
+        monitor->series[at].count++;
     }
     for (size_t i = 0; i < COUNT_OF(bucket_seconds); i++)
-        buckets[i] += seconds <= bucket_seconds[i];
-    request_count++;
-    total_seconds += seconds;
+        monitor->buckets[i] += seconds <= bucket_seconds[i];
+    monitor->request_count++;
+    monitor->total_seconds += seconds;
 }
 
 /* Only parameters that the route takes are shown, so a token pasted into a URL stays out of the log. */
@@ -66,7 +52,7 @@ static void format_line(struct buffer *line, const struct log_entry *entry, doub
 }
 
 /* Releases the line. A log that nobody reads must not stop the daemon. */
-static void write_line(struct buffer *line)
+static void write_line(struct monitor *monitor, struct buffer *line)
 {
     struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
     if (!line->length)
@@ -74,37 +60,37 @@ static void write_line(struct buffer *line)
     buffer_truncate(line, PIPE_BUF - 1);
     buffer_add_char(line, '\n');
     if (poll(&output, 1, 0) != 1 || write(STDERR_FILENO, line->data, line->length) < 0)
-        lines_dropped++;
+        monitor->lines_dropped++;
     buffer_release(line);
 }
 
-void monitor_record(const struct log_entry *entry, bool log)
+void monitor_record(struct monitor *monitor, const struct log_entry *entry, bool log)
 {
     double seconds = (double)(timestamp_monotonic_us() - entry->started_us) / 1e6;
     struct buffer line = {0};
     if (log || entry->fault)
         format_line(&line, entry, seconds);
-    pthread_mutex_lock(&mutex);
-    count_request(entry, seconds);
-    write_line(&line);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_lock(&monitor->mutex);
+    count_request(monitor, entry, seconds);
+    write_line(monitor, &line);
+    pthread_mutex_unlock(&monitor->mutex);
 }
 
-void monitor_broken_answer(const struct error *error)
+void monitor_broken_answer(struct monitor *monitor, const struct error *error)
 {
     struct buffer line = {0};
     buffer_add(&line, "an answer broke off: ");
     text_add_printable(&line, error->message);
-    pthread_mutex_lock(&mutex);
-    write_line(&line);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_lock(&monitor->mutex);
+    write_line(monitor, &line);
+    pthread_mutex_unlock(&monitor->mutex);
 }
 
-uint64_t monitor_request_count(void)
+uint64_t monitor_request_count(struct monitor *monitor)
 {
-    pthread_mutex_lock(&mutex);
-    uint64_t count = request_count;
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_lock(&monitor->mutex);
+    uint64_t count = monitor->request_count;
+    pthread_mutex_unlock(&monitor->mutex);
     return count;
 }
 
@@ -119,48 +105,49 @@ static void add_figure(struct buffer *out, const char *name, const char *help, i
     buffer_printf(out, "perfvault_%s %" PRId64 "\n", name, value);
 }
 
-static void add_request_figures(struct buffer *out)
+static void add_request_figures(struct monitor *monitor, struct buffer *out)
 {
     add_heading(out, "http_requests_total", "counter", "Requests, by route and status.");
-    for (size_t i = 0; i < series_count; i++)
+    for (size_t i = 0; i < monitor->series_count; i++)
         buffer_printf(
             out, "perfvault_http_requests_total{method=\"%s\",route=\"%s%s\",status=\"%u\"} %" PRIu64 "\n",
-            series[i].route ? series[i].route->method : "other",
-            series[i].route && series[i].route != &monitor_route ? API_PREFIX : "",
-            series[i].route ? series[i].route->path : "other", series[i].status, series[i].count);
+            monitor->series[i].route ? monitor->series[i].route->method : "other",
+            monitor->series[i].route && monitor->series[i].route != &monitor_route ? API_PREFIX : "",
+            monitor->series[i].route ? monitor->series[i].route->path : "other", monitor->series[i].status,
+            monitor->series[i].count);
     add_heading(out, "http_request_duration_seconds", "histogram",
                 "From a request's headers to the end of its answer.");
     for (size_t i = 0; i < COUNT_OF(bucket_seconds); i++)
         buffer_printf(out, "perfvault_http_request_duration_seconds_bucket{le=\"%g\"} %" PRIu64 "\n",
-                      bucket_seconds[i], buckets[i]);
+                      bucket_seconds[i], monitor->buckets[i]);
     buffer_printf(out,
                   "perfvault_http_request_duration_seconds_bucket{le=\"+Inf\"} %" PRIu64 "\n"
                   "perfvault_http_request_duration_seconds_sum "
                   "%.6f\nperfvault_http_request_duration_seconds_count %" PRIu64 "\n",
-                  request_count, total_seconds, request_count);
+                  monitor->request_count, monitor->total_seconds, monitor->request_count);
     add_figure(out, "log_lines_dropped_total", "Log lines that standard error would not take.",
-               (int64_t)lines_dropped);
+               (int64_t)monitor->lines_dropped);
 }
 
 static int get_metrics(struct request *request, struct reply *reply, struct error *error)
 {
     struct buffer *out = &reply->body;
-    struct client_counts clients = clients_count();
-    json_t *cells = json_array();
-    bool is_up = catalog_cells(request->store, cells, error) == 0;
+    struct monitor *monitor = request->monitor;
+    struct client_counts clients = clients_count(monitor->clients);
+    struct catalog_cells cells = {0};
+    bool is_up = catalog_cells(request->store, &cells, &request->memory, error) == 0;
     add_heading(out, "build_info", "gauge", "The daemon's version.");
     buffer_add(out, "perfvault_build_info{version=\"" PACKAGE_VERSION "\"} 1\n");
     add_figure(out, "database_up", "Whether the database answers.", is_up);
     if (is_up)
-        add_figure(out, "runs", "Runs in the archive.", catalog_count_runs(cells));
-    json_decref(cells);
+        add_figure(out, "runs", "Runs in the archive.", cells.runs);
     add_figure(out, "connections", "Open connections.", clients.open);
     add_figure(out, "requests_in_progress", "Requests being received or answered.", clients.busy);
     add_figure(out, "connections_dropped_total", "Connections closed for being idle or slow.",
                clients.dropped);
-    pthread_mutex_lock(&mutex);
-    add_request_figures(out);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_lock(&monitor->mutex);
+    add_request_figures(monitor, out);
+    pthread_mutex_unlock(&monitor->mutex);
     reply->content_type = "text/plain; version=0.0.4; charset=utf-8";
     return 0;
 }

@@ -3,7 +3,24 @@
 
 #include <sys/socket.h>
 
-#include "server/http/route.h"
+#include "server/http/clients.h"
+#include "server/http/request.h"
+
+/* Routes and statuses come from fixed lists, so the most series are never reached. */
+enum { MONITOR_MAX_SERIES = 1024, MONITOR_BUCKETS = 7 };
+
+struct monitor {
+    struct clients *clients;
+    pthread_mutex_t mutex; /* guards the counters, and the order of the log */
+    struct {
+        const struct route *route;
+        unsigned status;
+        uint64_t count;
+    } series[MONITOR_MAX_SERIES];
+    size_t series_count;
+    uint64_t buckets[MONITOR_BUCKETS], request_count, lines_dropped;
+    double total_seconds;
+};
 
 struct log_entry {
     int64_t started_us;
@@ -21,7 +38,7 @@ struct log_entry {
 extern const struct route monitor_route;
 
 /* A fault of the daemon's own is logged even without `log`. */
-void monitor_record(const struct log_entry *entry, bool log);
+void monitor_record(struct monitor *monitor, const struct log_entry *entry, bool log);
 /* Logs why an answer broke off after its status had been sent. */
-void monitor_broken_answer(const struct error *error);
-uint64_t monitor_request_count(void);
+void monitor_broken_answer(struct monitor *monitor, const struct error *error);
+uint64_t monitor_request_count(struct monitor *monitor);

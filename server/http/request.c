@@ -1,10 +1,12 @@
-/* What handlers use to read a request and to answer it. */
+#include "server/http/request.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/json_reader.h"
+#include "common/util/names.h"
 #include "common/util/text.h"
-#include "server/http/router.h"
 
 const char *request_text(const struct request *request, const char *name)
 {
@@ -32,10 +34,33 @@ int request_boolean(const struct request *request, const char *name, bool *value
     const char *text = request_text(request, name);
     if (!text)
         return 0;
-    if (!router_lists("true false 1 0", text))
+    if (!text_has_word("true false 1 0", text))
         return error_set(error, ERROR_USAGE, "%s: expected true or false, not \"%.60s\"", name, text);
-    *value = router_lists("true 1", text);
+    *value = text_has_word("true 1", text);
     return 0;
+}
+
+int request_fraction(const struct request *request, const char *name, double *value, struct error *error)
+{
+    const char *text = request_text(request, name);
+    if (!text)
+        return 0;
+    bool percent = text_ends_with(text, "%");
+    char *digits = memory_format("%.*s", (int)(strlen(text) - percent), text);
+    double fraction = number_value(number_shift(number_parse(digits), percent ? -2 : 0));
+    free(digits);
+    /* A bare 2 is more likely a forgotten sign than 200%. */
+    if (!(fraction >= 0) || (!percent && fraction >= 1))
+        return error_set(error, ERROR_USAGE,
+                         "%s: \"%s\" is neither a percentage such as 2%% nor a fraction below 1 such as 0.02",
+                         name, text);
+    *value = fraction;
+    return 0;
+}
+
+struct texts request_list(struct request *request, const char *name)
+{
+    return names_split(request_text(request, name), &request->memory);
 }
 
 int request_format(const struct request *request, const char *other, bool *is_other, struct error *error)
@@ -58,20 +83,16 @@ static int check_members(json_t *object, const char *members, struct error *erro
     if (!json_is_object(object))
         return error_set(error, ERROR_INVALID, "the body must be a JSON object");
     for (void *at = json_object_iter(object); members && at; at = json_object_iter_next(object, at))
-        if (!router_lists(members, json_object_iter_key(at)))
+        if (!text_has_word(members, json_object_iter_key(at)))
             return error_set(error, ERROR_INVALID, "%.60s: no such field; the body takes %s",
                              json_object_iter_key(at), members);
     return 0;
 }
 
-json_t *request_object(const struct request *request, const char *members, struct error *error)
+json_t *request_object(struct request *request, const char *members, struct error *error)
 {
-    json_t *object = json_reader_parse(request->body.data, request->body.length, error);
-    if (object && check_members(object, members, error) < 0) {
-        json_decref(object);
-        return NULL;
-    }
-    return object;
+    request->object = json_reader_parse(request->body.data, request->body.length, error);
+    return request->object && check_members(request->object, members, error) == 0 ? request->object : NULL;
 }
 
 int request_member_text(json_t *object, const char *name, const char **text, struct error *error)
@@ -94,15 +115,9 @@ int request_check_name(const char *field, const char *name, struct error *error)
 
 int reply_json(struct reply *reply, json_t *tree)
 {
+    if (!tree)
+        return -1;
     writer_tree(&(struct json_writer){.out = &reply->body}, tree);
     json_decref(tree);
     return 0;
-}
-
-int reply_json_unless_failed(struct reply *reply, json_t *tree, int status)
-{
-    if (status == 0)
-        return reply_json(reply, tree);
-    json_decref(tree);
-    return -1;
 }

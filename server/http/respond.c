@@ -36,6 +36,7 @@ void respond_prepare_problem(struct reply *reply, const struct error *error, boo
     writer_put_text(&writer, "title", MHD_get_reason_phrase_for(reply->status));
     writer_put_integer(&writer, "status", reply->status);
     writer_put_text(&writer, "detail", error->message);
+    writer_put_text(&writer, "code", *error->code ? error->code : NULL);
     if (error->column)
         writer_put_integer(&writer, "column", error->column);
     if (line)
@@ -76,7 +77,8 @@ static struct MHD_Response *response_from(struct buffer *body)
 }
 
 struct outflow {
-    struct stream stream;
+    struct monitor *monitor;
+    struct reply_stream stream;
     struct buffer pending;
     size_t sent;
     bool ended;   /* the stream has given all it has */
@@ -117,7 +119,7 @@ static ssize_t fill_block(void *context, uint64_t position, char *block, size_t 
             buffer_truncate(&outflow->pending, outflow->sent = 0);
             int status = outflow->stream.next(outflow->stream.state, &outflow->pending, &error);
             if (status < 0)
-                monitor_broken_answer(&error);
+                monitor_broken_answer(outflow->monitor, &error);
             if (status < 0 || outflow->pending.overflowed)
                 return MHD_CONTENT_READER_END_WITH_ERROR;
             outflow->ended = status == 0;
@@ -140,21 +142,22 @@ static void release_outflow(void *context)
     free(outflow);
 }
 
-static struct MHD_Response *streamed_response(struct reply *reply, bool *gzipped)
+static struct MHD_Response *streamed_response(struct reply *reply, struct monitor *monitor, bool *gzipped)
 {
     struct outflow *outflow = memory_alloc(1, sizeof *outflow);
+    outflow->monitor = monitor;
     outflow->stream = reply->stream;
     outflow->pending = reply->body;
     outflow->gzipped = *gzipped = *gzipped && deflateInit2(&outflow->compressor, Z_BEST_SPEED, Z_DEFLATED,
                                                            MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) == Z_OK;
     reply->body = (struct buffer){0};
-    reply->stream = (struct stream){0};
+    reply->stream = (struct reply_stream){0};
     return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, fill_block, outflow,
                                              release_outflow);
 }
 
 enum MHD_Result respond_with_reply(struct MHD_Connection *connection, struct reply *reply,
-                                   const char *allowed)
+                                   const char *allowed, struct monitor *monitor)
 {
     bool is_stream = reply->stream.next;
     bool gzipped = (is_stream || reply->body.length >= SHORTEST_COMPRESSED_BYTES) && accepts_gzip(connection);
@@ -168,7 +171,7 @@ enum MHD_Result respond_with_reply(struct MHD_Connection *connection, struct rep
         buffer_release(&plain);
     }
     struct MHD_Response *response =
-        is_stream ? streamed_response(reply, &gzipped) : response_from(&reply->body);
+        is_stream ? streamed_response(reply, monitor, &gzipped) : response_from(&reply->body);
     if (!response)
         return MHD_NO;
     if (reply->file_name) {

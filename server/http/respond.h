@@ -4,13 +4,13 @@
 #include <microhttpd.h>
 
 #include "server/http/assets.h"
-#include "server/http/route.h"
+#include "server/http/request.h"
 
 /* Turns a reply into the problem document for `error`. */
 void respond_prepare_problem(struct reply *reply, const struct error *error, bool wrong_method);
 /* Takes over the reply's body and stream. `allowed` is for the Allow header, or NULL. */
 enum MHD_Result respond_with_reply(struct MHD_Connection *connection, struct reply *reply,
-                                   const char *allowed);
+                                   const char *allowed, struct monitor *monitor);
 
 /* NULL if the path is not one of the front end's. */
 const struct asset *respond_find_asset(const char *path);

@@ -5,18 +5,6 @@
 
 #include "common/util/text.h"
 
-static const struct route *const areas[] = {run_routes, listing_routes, analysis_routes, catalog_routes,
-                                            access_routes};
-
-const struct route *router_route(size_t position)
-{
-    for (size_t i = 0; i < COUNT_OF(areas); i++)
-        for (const struct route *route = areas[i]; route->method; route++)
-            if (position-- == 0)
-                return route;
-    return NULL;
-}
-
 static const char *decode(struct arena *arena, const char *text, size_t length, struct error *error)
 {
     char *decoded = arena_slice(arena, text, length);
@@ -53,19 +41,19 @@ static int read_segment(const struct route *route, const char *text, struct requ
     return 0;
 }
 
-const struct route *router_find(const char *method, const char *path, struct request *request,
-                                struct arena *arena, struct buffer *allowed, struct error *error)
+const struct route *router_find(const struct route *const *areas, const char *method, const char *path,
+                                struct request *request, struct buffer *allowed, struct error *error)
 {
     const char *wanted = text_equal(method, "HEAD") ? "GET" : method, *segment;
     size_t length = 0;
-    for (size_t i = 0; i < COUNT_OF(areas); i++)
-        for (const struct route *route = areas[i]; route->method; route++) {
+    for (; *areas; areas++)
+        for (const struct route *route = *areas; route->method; route++) {
             if (!matches(route->path, path, &segment, &length))
                 continue;
             if (strcmp(route->method, wanted) == 0) {
                 buffer_truncate(allowed, 0);
-                return segment &&
-                               read_segment(route, decode(arena, segment, length, error), request, error) < 0
+                return segment && read_segment(route, decode(&request->memory, segment, length, error),
+                                               request, error) < 0
                            ? NULL
                            : route;
             }
@@ -78,31 +66,19 @@ const struct route *router_find(const char *method, const char *path, struct req
     return NULL;
 }
 
-bool router_lists(const char *words, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = words; at && *at; at += strspn(at, " ")) {
-        size_t size = strcspn(at, " ");
-        if (size == length && strncmp(at, word, length) == 0)
-            return true;
-        at += size;
-    }
-    return false;
-}
-
 int router_add_parameter(const struct route *route, const char *name, const char *value,
-                         struct request *request, struct arena *arena, struct error *error)
+                         struct request *request, struct error *error)
 {
     if (!*name && !value)
         return 0;
-    if (!(name = decode(arena, name, strlen(name), error)) ||
-        !(value = value ? decode(arena, value, strlen(value), error) : "true"))
+    if (!(name = decode(&request->memory, name, strlen(name), error)) ||
+        !(value = value ? decode(&request->memory, value, strlen(value), error) : "true"))
         return -1;
-    if (!router_lists(route->parameters, name))
+    if (!text_has_word(route->parameters, name))
         return error_set(error, ERROR_USAGE, "%.60s: no such parameter; this route takes %s", name,
                          route->parameters && *route->parameters ? route->parameters : "none");
     if (fields_find(&request->query, name))
         return error_set(error, ERROR_USAGE, "%.60s: is given twice; give it once", name);
-    fields_set_text(&request->query, arena, name, value);
+    fields_set_text(&request->query, &request->memory, name, value);
     return 0;
 }

@@ -5,10 +5,7 @@
 #include <unistd.h>
 
 #include "common/util/json_reader.h"
-#include "server/http/budget.h"
-#include "server/http/clients.h"
 #include "server/http/exchange.h"
-#include "server/http/monitor.h"
 #include "server/threads.h"
 
 enum {
@@ -18,12 +15,6 @@ enum {
     CONNECTION_BUFFER_BYTES = 64 << 10,
     STOP_WAIT_MS = 10000,
     STOP_POLL_MS = 10,
-};
-
-struct server {
-    struct MHD_Daemon *daemon;
-    const struct server_options *options;
-    uint64_t requests_seen;
 };
 
 /* URLs are decoded by the router, after splitting, so that %2F and %00 in a name stay what they are. */
@@ -40,16 +31,18 @@ struct server *server_start(const struct server_options *options, struct error *
                                    {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
                                    {MHD_OPTION_END, 0, NULL}};
     bool uses_tls = options->tls_certificate;
-    budget_set(options->max_body_bytes);
-    json_reader_limit_memory(budget_parser_bytes());
-    clients_set_limits(options->max_connections, options->client_timeout_seconds);
+    struct server *server = memory_alloc(1, sizeof *server);
+    *server = (struct server){options, .monitor = {&server->clients, PTHREAD_MUTEX_INITIALIZER}};
+    budget_init(&server->budget, options->max_body_bytes);
+    json_reader_limit_memory(server->budget.bytes);
+    clients_init(&server->clients, options->max_connections, options->client_timeout_seconds);
     /* clang-format off */
-    struct MHD_Daemon *daemon = MHD_start_daemon(
+    server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | (uses_tls ? MHD_USE_TLS : 0),
-        0, NULL, NULL, exchange_continue, (void *)options,
+        0, NULL, NULL, exchange_continue, server,
         MHD_OPTION_LISTEN_SOCKET, options->listener,
-        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, (void *)options,
-        MHD_OPTION_NOTIFY_CONNECTION, clients_notice, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_NOTIFY_CONNECTION, clients_notice, &server->clients,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(options->max_connections + SPARE_CONNECTIONS),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)options->client_timeout_seconds,
@@ -58,22 +51,19 @@ struct server *server_start(const struct server_options *options, struct error *
         MHD_OPTION_ARRAY, uses_tls ? tls : &tls[COUNT_OF(tls) - 1],
         MHD_OPTION_END);
     /* clang-format on */
-    if (!daemon) {
-        error_format(error, ERROR_SYSTEM, "cannot start the HTTP server%s",
-                     uses_tls ? "; check that --tls-cert and --tls-key are PEM files that belong together"
-                              : "");
-        return NULL;
-    }
-    struct server *server = memory_alloc(1, sizeof *server);
-    *server = (struct server){daemon, options};
-    return server;
+    if (server->daemon)
+        return server;
+    error_format(error, ERROR_SYSTEM, "cannot start the HTTP server%s",
+                 uses_tls ? "; check that --tls-cert and --tls-key are PEM files that belong together" : "");
+    free(server);
+    return NULL;
 }
 
-bool server_tend(struct server *server)
+bool server_drop_slow_clients(struct server *server)
 {
     uint64_t before = server->requests_seen;
-    clients_drop_slow();
-    server->requests_seen = monitor_request_count();
+    clients_drop_slow(&server->clients);
+    server->requests_seen = monitor_request_count(&server->monitor);
     return server->requests_seen == before;
 }
 
@@ -82,8 +72,9 @@ void server_stop(struct server *server)
     if (!server)
         return;
     MHD_quiesce_daemon(server->daemon);
-    clients_stop_admitting();
-    for (int waited_ms = 0; clients_count().busy && waited_ms < STOP_WAIT_MS; waited_ms += STOP_POLL_MS)
+    clients_stop_admitting(&server->clients);
+    for (int waited_ms = 0; clients_count(&server->clients).busy && waited_ms < STOP_WAIT_MS;
+         waited_ms += STOP_POLL_MS)
         usleep(STOP_POLL_MS * 1000);
     MHD_stop_daemon(server->daemon);
     close(server->options->listener);

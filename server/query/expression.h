@@ -1,7 +1,8 @@
 /* The `where` language: its syntax tree, and the arithmetic that defined metrics share with it. */
 #pragma once
 
-#include "common/util/buffer.h"
+#include "common/util/error.h"
+#include "common/util/names.h"
 #include "common/util/number.h"
 
 /* Room for any filter that a person writes, and for a script's list of a thousand ids. The depth keeps the
@@ -15,16 +16,13 @@ enum node_kind {
     NODE_NEGATE,
     NODE_ABS,
     NODE_ARITHMETIC, /* symbol is + - * or / */
-    /* The rest are conditions. */
-    NODE_COMPARE, /* symbol is = != < <= > >= ~ or !~ */
-    NODE_IN,      /* symbol is "in" or "not in"; right is the first of a list of literals */
+    NODE_COMPARE,    /* symbol is = != < <= > >= ~ or !~ */
+    NODE_IN,         /* symbol is "in" or "not in"; right is the first of a list of literals */
     NODE_HAS,
     NODE_NOT,
     NODE_AND,
     NODE_OR,
 };
-
-enum scope { SCOPE_ANY, SCOPE_PARAMS, SCOPE_METRICS, SCOPE_ENV };
 
 struct node {
     enum node_kind kind;
@@ -37,14 +35,22 @@ struct node {
     struct node *next;         /* in a list */
 };
 
+static inline bool node_is_literal(const struct node *node)
+{
+    return node->kind == NODE_NUMBER || node->kind == NODE_TEXT;
+}
+
+static inline bool node_is_leaf(const struct node *node)
+{
+    return node_is_literal(node) || node->kind == NODE_NAME;
+}
+
 /* Trees live in `arena`. Errors are ERROR_USAGE, with the column at fault. */
 struct node *expression_parse_condition(const char *text, struct arena *arena, struct error *error);
 struct node *expression_parse_formula(const char *text, struct arena *arena, struct error *error);
 /* Names with commas between, as in columns= and sort=, linked by `next`. Any name without a comma may go
  * unquoted. */
 struct node *expression_parse_names(const char *text, struct arena *arena, struct error *error);
-/* Fills the error as the parser does, and returns -1. */
-int expression_fail(struct error *error, int column, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Appends a name as it must be written, with its scope and backquotes if it needs them. */
 void expression_add_name(struct buffer *out, enum scope scope, const char *name);

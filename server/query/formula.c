@@ -33,18 +33,11 @@ double expression_evaluate(const struct node *formula,
 
 void expression_add_name(struct buffer *out, enum scope scope, const char *name)
 {
-    buffer_add(out, scope_prefix(scope));
-    if (lexer_is_plain_name(name)) {
+    buffer_add(out, names_scope_prefix(scope));
+    if (lexer_is_plain_name(name))
         buffer_add(out, name);
-        return;
-    }
-    buffer_add_char(out, '`');
-    for (; *name; name++) {
-        if (*name == '`')
-            buffer_add_char(out, '`');
-        buffer_add_char(out, *name);
-    }
-    buffer_add_char(out, '`');
+    else
+        names_add_quoted(out, name);
 }
 
 static int binding(const struct node *node)

@@ -16,12 +16,6 @@ static const struct {
                {"=", "="},   {"~", "~"},    {"(", "("},   {")", ")"},   {",", ","},
                {"+", "+"},   {"-", "-"},    {"*", "*"},   {"/", "/"}};
 
-const char *scope_prefix(enum scope scope)
-{
-    static const char *const prefixes[] = {"", "params.", "metrics.", "env."};
-    return prefixes[scope];
-}
-
 static bool is_digit(char character)
 {
     return character >= '0' && character <= '9';
@@ -48,18 +42,10 @@ static const char *find_keyword(const char *word)
     return NULL;
 }
 
-static enum scope find_scope(const char *text)
-{
-    for (enum scope scope = SCOPE_PARAMS; scope <= SCOPE_ENV; scope++)
-        if (text_starts_with(text, scope_prefix(scope)))
-            return scope;
-    return SCOPE_ANY;
-}
-
 bool lexer_is_plain_name(const char *name)
 {
     return starts_name(name[0]) && !name[name_length(name)] && !find_keyword(name) &&
-           find_scope(name) == SCOPE_ANY;
+           names_take_scope(&name) == SCOPE_ANY;
 }
 
 static void begin_token(struct lexer *lexer, struct token *token)
@@ -70,40 +56,50 @@ static void begin_token(struct lexer *lexer, struct token *token)
         token->column += (*at & 0xC0) != 0x80;
 }
 
-/* A quote inside is doubled; in text it may instead follow a backslash, as may a backslash. */
-static int read_quoted(struct lexer *lexer, struct token *token, struct error *error)
+static int refuse_unclosed(const struct token *token, char quote, struct error *error)
+{
+    return error_at_column(error, token->column, "this %c is never closed; add another after the %s", quote,
+                           quote == '`' ? "name" : "text");
+}
+
+/* A quote inside is doubled, or follows a backslash, as may a backslash. */
+static int read_text(struct lexer *lexer, struct token *token, struct error *error)
 {
     char quote = *lexer->at++;
     struct buffer text = {0};
     for (; *lexer->at && (*lexer->at != quote || lexer->at[1] == quote); lexer->at++) {
-        bool escapes = quote != '`' && *lexer->at == '\\' && (lexer->at[1] == quote || lexer->at[1] == '\\');
+        bool escapes = *lexer->at == '\\' && (lexer->at[1] == quote || lexer->at[1] == '\\');
         lexer->at += escapes || *lexer->at == quote;
         buffer_add_char(&text, *lexer->at);
     }
-    token->text = arena_text(lexer->arena, buffer_text(&text));
-    buffer_release(&text);
+    token->kind = TOKEN_TEXT;
+    token->text = buffer_keep(&text, lexer->arena);
     if (!*lexer->at)
-        return expression_fail(error, token->column, "this %c is never closed; add another after the %s",
-                               quote, quote == '`' ? "name" : "text");
+        return refuse_unclosed(token, quote, error);
     lexer->at++;
     return 0;
 }
 
-static void read_scope(struct lexer *lexer, struct token *token)
+/* Returns 1 if no backquote follows the scope, so that the name is still to be read. */
+static int read_scope_and_quoted(struct lexer *lexer, struct token *token, struct error *error)
 {
     token->kind = TOKEN_NAME;
-    token->scope = find_scope(lexer->at);
-    lexer->at += strlen(scope_prefix(token->scope));
+    token->scope = names_take_scope(&lexer->at);
+    if (*lexer->at != '`')
+        return 1;
+    token->text = names_take_quoted(&lexer->at, lexer->arena);
+    return token->text ? 0 : refuse_unclosed(token, '`', error);
 }
 
 static int read_name(struct lexer *lexer, struct token *token, struct error *error)
 {
-    read_scope(lexer, token);
-    if (*lexer->at == '`')
-        return read_quoted(lexer, token, error);
+    int status = read_scope_and_quoted(lexer, token, error);
+    if (status <= 0)
+        return status;
     size_t length = name_length(lexer->at);
     if (!length)
-        return expression_fail(error, token->column, "expected a name after %s", scope_prefix(token->scope));
+        return error_at_column(error, token->column, "expected a name after %s",
+                               names_scope_prefix(token->scope));
     token->text = arena_slice(lexer->arena, lexer->at, length);
     lexer->at += length;
     const char *keyword = token->scope == SCOPE_ANY ? find_keyword(token->text) : NULL;
@@ -122,7 +118,7 @@ static int read_number(struct lexer *lexer, struct token *token, struct error *e
 {
     const char *start = lexer->at;
     if (looks_like_date(start))
-        return expression_fail(error, token->column, "put a date in quotes, as in \"%.10s\"", start);
+        return error_at_column(error, token->column, "put a date in quotes, as in \"%.10s\"", start);
     size_t length = name_length(start);
     if ((start[length - 1] | 0x20) == 'e' && (start[length] == '+' || start[length] == '-'))
         length += 1 + name_length(start + length + 1);
@@ -131,7 +127,7 @@ static int read_number(struct lexer *lexer, struct token *token, struct error *e
     token->text = arena_slice(lexer->arena, start, length);
     token->number = number_parse(token->text);
     if (!number_present(token->number))
-        return expression_fail(
+        return error_at_column(
             error, token->column,
             "%.60s is not a number; write numbers without units (in s, J, W or B), and text in quotes",
             token->text);
@@ -144,10 +140,8 @@ int lexer_next(struct lexer *lexer, struct token *token, struct error *error)
     const char *at = lexer->at;
     if (!*at)
         return 0;
-    if (*at == '"' || *at == '\'') {
-        token->kind = TOKEN_TEXT;
-        return read_quoted(lexer, token, error);
-    }
+    if (*at == '"' || *at == '\'')
+        return read_text(lexer, token, error);
     if (starts_name(*at) || *at == '`')
         return read_name(lexer, token, error);
     if (is_digit(*at) || (*at == '.' && is_digit(at[1])))
@@ -161,7 +155,7 @@ int lexer_next(struct lexer *lexer, struct token *token, struct error *error)
         }
     uint32_t character;
     size_t size = text_decode(at, strlen(at), &character);
-    return expression_fail(
+    return error_at_column(
         error, token->column,
         "unexpected %.*s; put text in \"quotes\", and a name with such characters in `backquotes`",
         size ? (int)size : 1, at);
@@ -170,13 +164,9 @@ int lexer_next(struct lexer *lexer, struct token *token, struct error *error)
 int lexer_listed_name(struct lexer *lexer, struct token *token, struct error *error)
 {
     begin_token(lexer, token);
-    read_scope(lexer, token);
-    if (*lexer->at == '`')
-        return read_quoted(lexer, token, error);
-    size_t length = strcspn(lexer->at, ","), kept = length;
-    while (kept && lexer->at[kept - 1] == ' ')
-        kept--;
-    token->text = arena_slice(lexer->arena, lexer->at, kept);
-    lexer->at += length;
-    return kept ? 0 : expression_fail(error, token->column, "expected a name");
+    int status = read_scope_and_quoted(lexer, token, error);
+    if (status <= 0)
+        return status;
+    token->text = names_take_listed(&lexer->at, lexer->arena);
+    return *token->text ? 0 : error_at_column(error, token->column, "expected a name");
 }

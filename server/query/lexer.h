@@ -24,5 +24,3 @@ int lexer_next(struct lexer *lexer, struct token *token, struct error *error);
 int lexer_listed_name(struct lexer *lexer, struct token *token, struct error *error);
 /* Whether a name can be written without backquotes. */
 bool lexer_is_plain_name(const char *name);
-/* "params.", "metrics.", "env." or "". */
-const char *scope_prefix(enum scope scope);

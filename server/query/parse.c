@@ -1,6 +1,5 @@
 /* Recursive descent, from the loosest binding: or, and, not, comparisons, + and -, * and /, signs, terms.
  * Brackets may hold either a condition or a value, so each operator checks what it was given. */
-#include <stdio.h>
 #include <string.h>
 
 #include "server/query/lexer.h"
@@ -14,18 +13,6 @@ struct parser {
     int operators;
 };
 
-int expression_fail(struct error *error, int column, const char *format, ...)
-{
-    char message[ERROR_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    error_format(error, ERROR_USAGE, "%s", message);
-    error->column = column;
-    return -1;
-}
-
 /* After the first fault the parser sees only the end of the text, and so unwinds by itself. */
 static void stop(struct parser *parser)
 {
@@ -36,7 +23,7 @@ static void stop(struct parser *parser)
 static void fail(struct parser *parser, int column, const char *message)
 {
     if (!parser->failed)
-        expression_fail(parser->error, column, "%s", message);
+        error_at_column(parser->error, column, "%s", message);
     stop(parser);
 }
 
@@ -73,16 +60,22 @@ static struct node *take_node(struct parser *parser, enum node_kind kind, struct
     const struct token *token = &parser->token;
     struct node *node = arena_alloc(parser->lexer.arena, 1, sizeof *node);
     *node = (struct node){kind, token->column, token->text, token->text, token->scope, token->number, left};
-    if (kind > NODE_NAME && ++parser->operators > EXPRESSION_MAX_OPERATORS)
+    if (!node_is_leaf(node) && ++parser->operators > EXPRESSION_MAX_OPERATORS)
         fail(parser, token->column,
              "this passes the limit of 200 operators; use in (...) for a list of values");
     advance(parser);
     return node;
 }
 
+static bool is_value(const struct node *node)
+{
+    return node_is_leaf(node) || node->kind == NODE_NEGATE || node->kind == NODE_ABS ||
+           node->kind == NODE_ARITHMETIC;
+}
+
 static struct node *as_value(struct parser *parser, struct node *node)
 {
-    if (node->kind >= NODE_COMPARE)
+    if (!is_value(node))
         fail(parser, node->column, "a condition cannot be used as a value; join conditions with and or or");
     return node;
 }
@@ -97,7 +90,7 @@ static struct node *as_number(struct parser *parser, struct node *node)
 
 static struct node *as_condition(struct parser *parser, struct node *node)
 {
-    if (node->kind < NODE_COMPARE)
+    if (is_value(node))
         fail_expecting(parser, "a comparison (=, !=, <, <=, >, >=, ~ or in; or has before a name)");
     return node;
 }
@@ -189,7 +182,7 @@ static struct node *parse_in(struct parser *parser, struct node *left)
         fail_expecting(parser, "a list in brackets, such as (16, 32)");
     do {
         *link = parse_signed(parser);
-        if ((*link)->kind > NODE_TEXT)
+        if (!node_is_literal(*link))
             fail(parser, (*link)->column, "a list holds numbers, or text in quotes");
         link = &(*link)->next;
     } while (accept(parser, ","));
@@ -254,7 +247,7 @@ static struct node *parse_or(struct parser *parser)
 static int check_length(const char *text, struct error *error)
 {
     if (strlen(text) > EXPRESSION_MAX_BYTES)
-        return expression_fail(error, 1, "this is longer than the filter length limit of %d bytes",
+        return error_at_column(error, 1, "this is longer than the filter length limit of %d bytes",
                                EXPRESSION_MAX_BYTES);
     return 0;
 }
@@ -296,7 +289,7 @@ struct node *expression_parse_names(const char *text, struct arena *arena, struc
         if (!*lexer.at)
             return first;
         if (*lexer.at++ != ',') {
-            expression_fail(error, token.column, "expected a comma after this name");
+            error_at_column(error, token.column, "expected a comma after this name");
             return NULL;
         }
     }

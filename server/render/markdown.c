@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/util/member.h"
 #include "common/util/text.h"
-#include "server/analysis/answer.h"
 #include "server/analysis/words.h"
 
 /* A comment on a pull request holds 65,536 characters. */
@@ -38,16 +38,9 @@ static void add_cell(struct buffer *out, const char *text)
     buffer_add_char(out, ' ');
 }
 
-/* Releases the buffer. */
-static void add_buffer_cell(struct buffer *out, struct buffer *text)
+static void add_value_cell(struct buffer *out, const json_t *value, const char *unit)
 {
-    add_cell(out, buffer_text(text));
-    buffer_release(text);
-}
-
-static void add_value_cell(struct buffer *out, double value, const char *unit)
-{
-    add_cell(out, isnan(value) ? "" : words_value(value, unit).text);
+    add_cell(out, json_is_number(value) ? figure_quantity(number_from_json(value), unit).text : "");
 }
 
 static void add_name_cell(struct buffer *out, const json_t *path, const char *name)
@@ -55,38 +48,34 @@ static void add_name_cell(struct buffer *out, const json_t *path, const char *na
     struct buffer text = {0};
     for (size_t i = 0; i < json_array_size(path); i++) {
         buffer_add(&text, i ? " > " : "");
-        words_add_scalar(&text, json_array_get(path, i));
+        buffer_add(&text, figure_name(json_string_value(json_array_get(path, i))).text);
     }
     if (name)
-        buffer_printf(&text, "%s%s", text.length ? ": " : "", words_name(name).text);
-    add_buffer_cell(out, &text);
+        buffer_printf(&text, "%s%s", text.length ? ": " : "", figure_name(name).text);
+    add_cell(out, buffer_text(&text));
+    buffer_release(&text);
 }
 
-static const char *verdict_in_words(const json_t *row)
+static void add_verdict_cell(struct buffer *out, const json_t *row)
 {
-    const char *verdict = get_text(row, "verdict"), *status = get_text(row, "status");
-    if (text_equal(status, "appeared") || text_equal(status, "vanished"))
-        return status;
-    if (text_equal(verdict, "unknown"))
-        return text_equal(get_text(row, "reason"), "inconclusive") ? "too noisy to tell" : "noise unknown";
-    if (text_equal(verdict, "no_change"))
-        return "no change";
-    return text_equal(verdict, "worse")    ? "**worse**"
-           : text_equal(verdict, "better") ? "**better**"
-                                           : "**changed**";
+    const char *verdict = member_text(row, "verdict"), *status = member_text(row, "status");
+    bool is_one_sided = text_equal(status, "appeared") || text_equal(status, "vanished");
+    const char *bold = text_equal(member_text(row, "reason"), "significant") ? "**" : "";
+    buffer_printf(out, "| %s%s%s ", bold,
+                  is_one_sided ? status : figure_verdict(verdict, member_text(row, "reason")), bold);
 }
 
 static void add_contrast_cells(struct buffer *out, const json_t *row, const char *unit)
 {
     const json_t *ci = json_object_get(row, "ci");
-    add_value_cell(out, get_real(row, "a"), unit);
-    add_value_cell(out, get_real(row, "b"), unit);
-    add_cell(out, isnan(get_real(row, "ratio")) ? "" : words_change(get_real(row, "ratio")).text);
-    buffer_add(out, "| ");
-    if (json_is_array(ci))
-        buffer_printf(out, "%s to %s ", words_change(json_number_value(json_array_get(ci, 0))).text,
-                      words_change(json_number_value(json_array_get(ci, 1))).text);
-    buffer_printf(out, "| %s ", verdict_in_words(row));
+    add_value_cell(out, json_object_get(row, "a"), unit);
+    add_value_cell(out, json_object_get(row, "b"), unit);
+    add_cell(out, isnan(member_real(row, "ratio")) ? "" : figure_change(member_real(row, "ratio")).text);
+    add_cell(out, json_is_array(ci) ? figure_change_range(json_number_value(json_array_get(ci, 0)),
+                                                          json_number_value(json_array_get(ci, 1)))
+                                          .text
+                                    : "");
+    add_verdict_cell(out, row);
 }
 
 /* Returns how many rows to show. */
@@ -109,8 +98,8 @@ static void add_metrics(struct buffer *out, const json_t *rows, const char *head
     size_t shown = begin_table(out, rows, MAX_METRIC_ROWS, heading, "|---|--:|--:|--:|--:|---|");
     for (size_t i = 0; i < shown; i++) {
         const json_t *row = json_array_get(rows, i);
-        add_name_cell(out, json_object_get(row, "region"), get_text(row, "name"));
-        add_contrast_cells(out, row, get_text(row, "unit"));
+        add_name_cell(out, json_object_get(row, "region"), member_text(row, "name"));
+        add_contrast_cells(out, row, member_text(row, "unit"));
         buffer_add(out, "|\n");
     }
     end_table(out, rows, shown);
@@ -123,11 +112,11 @@ static void add_regions(struct buffer *out, const json_t *rows, const char *unit
                                "|---|--:|--:|--:|--:|---|--:|");
     for (size_t i = 0; i < shown; i++) {
         const json_t *row = json_array_get(rows, i);
-        double share = get_real(row, "share");
+        double share = member_real(row, "share");
         add_name_cell(out, json_object_get(row, "path"), NULL);
         add_contrast_cells(out, row, unit);
-        buffer_printf(out, "| %s%s |\n", share <= -0.0005 ? "-" : "",
-                      isnan(share) ? "" : words_percent(share).text);
+        add_cell(out, isnan(share) ? "" : figure_percent(share).text);
+        buffer_add(out, "|\n");
     }
     end_table(out, rows, shown);
 }
@@ -137,11 +126,11 @@ static void add_differences(struct buffer *out, const json_t *rows)
     size_t shown = begin_table(out, rows, MAX_OTHER_ROWS, "| Set-up | A | B |", "|---|---|---|");
     for (size_t i = 0; i < shown; i++) {
         const json_t *row = json_array_get(rows, i);
-        add_name_cell(out, NULL, get_text(row, "name"));
+        add_name_cell(out, NULL, member_text(row, "name"));
         for (int side = 0; side < 2; side++) {
-            struct buffer text = {0};
-            words_add_scalar(&text, json_object_get(row, side ? "b" : "a"));
-            add_buffer_cell(out, &text);
+            char scratch[NUMBER_TEXT_BYTES];
+            const char *value = member_spelling(json_object_get(row, side ? "b" : "a"), scratch);
+            add_cell(out, value ? figure_name(value).text : "none");
         }
         buffer_add(out, "|\n");
     }
@@ -153,10 +142,10 @@ static void add_one_sided(struct buffer *out, const json_t *rows, const char *re
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if (!text_equal(get_text(row, "reason"), reason) || count++ >= MAX_OTHER_ROWS)
+        if (!text_equal(member_text(row, "reason"), reason) || count++ >= MAX_OTHER_ROWS)
             continue;
         buffer_add(out, count == 1 ? heading : ", ");
-        add_escaped(out, words_name(get_text(row, "name")).text);
+        add_escaped(out, figure_name(member_text(row, "name")).text);
     }
     if (count)
         buffer_add(out, count > MAX_OTHER_ROWS ? ", ...\n" : ".\n");
@@ -174,19 +163,24 @@ static void add_list(struct buffer *out, const json_t *sentences, const char *le
 static void add_configuration(struct buffer *out, const json_t *configuration)
 {
     struct buffer text = {0};
-    words_add_configuration(&text, configuration);
-    add_escaped(out, buffer_text(&text));
-    buffer_release(&text);
+    struct run run = {.app = member_text(configuration, "app"),
+                      .machine = member_text(configuration, "machine")};
+    json_t *params = json_object_get(configuration, "params");
+    for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at))
+        fields_set_json(&run.params, &run.arena, json_object_iter_key(at), json_object_iter_value(at));
+    words_add_configuration(&text, &run);
+    add_escaped(out, buffer_keep(&text, &run.arena));
+    arena_release(&run.arena);
 }
 
 void markdown_add_comparison(struct buffer *out, const json_t *comparison)
 {
     buffer_add(out, "**");
-    add_escaped(out, get_text(comparison, "summary"));
+    add_escaped(out, member_text(comparison, "summary"));
     buffer_add(out, "**\n\n");
     for (int i = 0; i < 2; i++) {
         const json_t *side = json_object_get(comparison, i ? "b" : "a");
-        buffer_printf(out, "- %s is %s: ", i ? "B" : "A", get_text(side, "label"));
+        buffer_printf(out, "- %s is %s: ", i ? "B" : "A", member_text(side, "label"));
         add_configuration(out, side);
         buffer_add_char(out, '\n');
     }
@@ -198,7 +192,7 @@ void markdown_add_comparison(struct buffer *out, const json_t *comparison)
     add_one_sided(out, json_object_get(comparison, "unpaired"), "only_a", "\nMetrics only in A: ");
     add_one_sided(out, json_object_get(comparison, "unpaired"), "only_b", "\nMetrics only in B: ");
     add_regions(out, json_object_get(comparison, "regions"),
-                get_text(json_object_get(comparison, "region_total"), "unit"));
+                member_text(json_object_get(comparison, "region_total"), "unit"));
 }
 
 void markdown_add_check(struct buffer *out, const json_t *check)
@@ -206,7 +200,7 @@ void markdown_add_check(struct buffer *out, const json_t *check)
     buffer_add(out, "### Performance check: ");
     add_configuration(out, json_object_get(check, "run"));
     buffer_add(out, "\n\n**");
-    add_escaped(out, get_text(check, "summary"));
+    add_escaped(out, member_text(check, "summary"));
     buffer_add(out, "**\n");
     add_list(out, json_object_get(check, "warnings"), "Warning: ");
     add_metrics(out, json_object_get(check, "metrics"),

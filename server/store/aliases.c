@@ -36,7 +36,7 @@ static bool matches(const char *pattern, const char *name)
 static void read_aliases(struct session *session)
 {
     struct transaction *now = &session->now;
-    struct rows *rows =
+    struct db_rows *rows =
         db_query(session->db,
                  "SELECT a.pattern, m.name FROM machine_aliases a JOIN machines m ON m.id = a.machine_id "
                  "ORDER BY length(a.pattern) DESC, a.pattern",

@@ -4,8 +4,14 @@
 
 #include "common/util/text.h"
 
-const struct named_table app_table = {"application", "apps", "app_id"};
-const struct named_table machine_table = {"machine", "machines", "machine_id"};
+static const struct db_table names_table = {"names", "id, kind, name"};
+static const struct db_table param_sets_table = {"param_sets", "id, digest, params"};
+static const struct db_table param_values_table = {"param_values", "params_id, name_id, value, number"};
+static const struct db_table metrics_table = {"metrics",
+                                              "id, name, unit, basis, derived, rate_of, better, runs"};
+
+const struct named_table dictionary_apps = {"application", {"apps", "id, name, folded"}, "app_id"};
+const struct named_table dictionary_machines = {"machine", {"machines", "id, name, folded"}, "machine_id"};
 
 enum { KEY_BYTES = 2 * RUN_MAX_NAME_BYTES + 128 };
 
@@ -13,9 +19,7 @@ const char *dictionary_fold(struct session *session, const char *name)
 {
     struct buffer folded = {0};
     text_add_folded(&folded, name);
-    const char *kept = arena_text(&session->now.memory, buffer_text(&folded));
-    buffer_release(&folded);
-    return kept;
+    return buffer_keep(&folded, &session->now.memory);
 }
 
 static int64_t recall(const struct lookup *lookup, const char *key)
@@ -43,28 +47,27 @@ static char *add_to_key(char *key, const char *name)
     return key + length + 1;
 }
 
-static int64_t next_id(struct session *session, const char *table)
+static int64_t next_id(struct session *session, const struct db_table *table)
 {
-    return db_find(session->db, arena_format(&session->now.memory, "SELECT max(id) FROM %s", table),
-                   DB_NO_VALUES) +
-           1;
+    const char *sql = arena_format(&session->now.memory, "SELECT max(id) FROM %s", table->name);
+    return db_find_in_table(session->db, table, sql, DB_NO_VALUES) + 1;
 }
 
 int64_t dictionary_named(struct session *session, const struct named_table *table, const char *name, bool add)
 {
     char key[KEY_BYTES];
-    add_to_key(add_to_key(key, table->table), name);
+    add_to_key(add_to_key(key, table->table.name), name);
     int64_t id = recall(&session->now.ids, key);
     if (id)
         return id;
     struct arena *memory = &session->now.memory;
-    id = db_find(session->db, arena_format(memory, "SELECT id FROM %s WHERE name = ?1", table->table),
-                 DB_VALUES(DB_TEXT(name)));
+    id = db_find_in_table(session->db, &table->table,
+                          arena_format(memory, "SELECT id FROM %s WHERE name = ?1", table->table.name),
+                          DB_VALUES(DB_TEXT(name)));
     if (!id && add) {
-        id = next_id(session, table->table);
-        db_run(session->db,
-               arena_format(memory, "INSERT INTO %s (id, name, folded) VALUES (?1, ?2, ?3)", table->table),
-               DB_VALUES(DB_INTEGER(id), DB_TEXT(name), DB_TEXT(dictionary_fold(session, name))));
+        id = next_id(session, &table->table);
+        db_insert(session->db, &table->table,
+                  DB_VALUES(DB_INTEGER(id), DB_TEXT(name), DB_TEXT(dictionary_fold(session, name))));
     }
     return remember(session, &session->now.ids, key, id);
 }
@@ -76,11 +79,11 @@ int64_t dictionary_name(struct session *session, const char *kind, const char *n
     int64_t id = recall(&session->dictionary.by_key, key);
     if (id)
         return id;
-    id = db_find(session->db, "SELECT id FROM names WHERE kind = ?1 AND name = ?2",
-                 DB_VALUES(DB_TEXT(kind), DB_TEXT(name)));
+    id = db_find_in_table(session->db, &names_table, "SELECT id FROM names WHERE kind = ?1 AND name = ?2",
+                          DB_VALUES(DB_TEXT(kind), DB_TEXT(name)));
     if (!id && add) {
-        id = next_id(session, "names");
-        db_insert(session->db, "names", DB_VALUES(DB_INTEGER(id), DB_TEXT(kind), DB_TEXT(name)));
+        id = next_id(session, &names_table);
+        db_insert(session->db, &names_table, DB_VALUES(DB_INTEGER(id), DB_TEXT(kind), DB_TEXT(name)));
     }
     return remember(session, &session->dictionary.by_key, key, id);
 }
@@ -88,12 +91,12 @@ int64_t dictionary_name(struct session *session, const char *kind, const char *n
 static int64_t add_params(struct session *session, const struct fields *params, const char *key,
                           struct digest digest)
 {
-    int64_t id = next_id(session, "param_sets");
-    db_insert(session->db, "param_sets", DB_VALUES(DB_INTEGER(id), DB_DIGEST(digest), DB_TEXT(key)));
+    int64_t id = next_id(session, &param_sets_table);
+    db_insert(session->db, &param_sets_table, DB_VALUES(DB_INTEGER(id), DB_DIGEST(digest), DB_TEXT(key)));
     for (size_t i = 0; i < params->count; i++) {
         const struct field *param = &params->items[i];
         char scratch[NUMBER_TEXT_BYTES];
-        db_insert(session->db, "param_values",
+        db_insert(session->db, &param_values_table,
                   DB_VALUES(DB_INTEGER(id), DB_INTEGER(dictionary_name(session, "params", param->name, true)),
                             DB_TEXT(field_key(param, scratch)), DB_NUMBER(param->number)));
     }
@@ -108,8 +111,8 @@ int64_t dictionary_params(struct session *session, const struct fields *params, 
     int64_t id = recall(&session->dictionary.by_key, key);
     if (!id) {
         struct digest digest = digest_bytes(key, text.length);
-        id =
-            db_find(session->db, "SELECT id FROM param_sets WHERE digest = ?1", DB_VALUES(DB_DIGEST(digest)));
+        id = db_find_in_table(session->db, &param_sets_table, "SELECT id FROM param_sets WHERE digest = ?1",
+                              DB_VALUES(DB_DIGEST(digest)));
         if (!id && add)
             id = add_params(session, params, key, digest);
         remember(session, &session->dictionary.by_key, key, id);
@@ -127,35 +130,25 @@ int64_t dictionary_add_metric(struct session *session, const struct metric *metr
     int64_t id = recall(&session->dictionary.by_key, key);
     if (id)
         return id;
-    struct value row[] = {DB_INTEGER(0),
-                          DB_TEXT(metric->name),
-                          DB_TEXT(unit),
-                          DB_TEXT(basis_name(basis)),
-                          DB_INTEGER(metric->derived),
-                          DB_INTEGER(rate_of),
-                          DB_TEXT(better_name(metric->better)),
-                          DB_INTEGER(0)};
-    id = db_find(session->db,
-                 "SELECT id FROM metrics WHERE name = ?1 AND unit = ?2 AND basis = ?3 AND derived = ?4 AND "
-                 "rate_of = ?5",
-                 (struct values){row + 1, 5});
+    struct db_value row[] = {DB_INTEGER(0),
+                             DB_TEXT(metric->name),
+                             DB_TEXT(unit),
+                             DB_TEXT(basis_name(basis)),
+                             DB_INTEGER(metric->derived),
+                             DB_INTEGER(rate_of),
+                             DB_TEXT(better_name(metric->better)),
+                             DB_INTEGER(0)};
+    id = db_find_in_table(
+        session->db, &metrics_table,
+        "SELECT id FROM metrics WHERE name = ?1 AND unit = ?2 AND basis = ?3 AND derived = ?4 AND "
+        "rate_of = ?5",
+        (struct db_values){row + 1, 5});
     if (!id) {
-        id = next_id(session, "metrics");
+        id = next_id(session, &metrics_table);
         row[0] = DB_INTEGER(id);
-        db_insert(session->db, "metrics", (struct values){row, COUNT_OF(row)});
+        db_insert(session->db, &metrics_table, (struct db_values){row, COUNT_OF(row)});
     }
     return remember(session, &session->dictionary.by_key, key, id);
-}
-
-bool dictionary_is_headline(const char *name)
-{
-    static const char *const names[] = {"runtime",    "energy_sys", "energy_cpu", "energy_mem",
-                                        "energy_gpu", "power_sys",  "power_cpu",  "power_mem",
-                                        "power_gpu",  "ipc",        "max_rss"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_equal(name, names[i]))
-            return true;
-    return false;
 }
 
 static void keep_metric(struct dictionary *dictionary, int64_t id, const char *name, const char *unit)
@@ -171,7 +164,7 @@ static void keep_metric(struct dictionary *dictionary, int64_t id, const char *n
     metric->name = arena_text(memory, name);
     metric->unit = *unit ? arena_text(memory, unit) : NULL;
     metric->in_headline =
-        dictionary_is_headline(name) || text_equal(name, "PAPI_TOT_CYC") || text_equal(name, "PAPI_TOT_INS");
+        vocabulary_is_headline(name) || text_equal(name, "PAPI_TOT_CYC") || text_equal(name, "PAPI_TOT_INS");
 }
 
 static struct stored_metric *known_metric(const struct dictionary *dictionary, int64_t id)
@@ -184,9 +177,9 @@ struct stored_metric *dictionary_metric(struct session *session, int64_t id)
     if (known_metric(&session->dictionary, id))
         return known_metric(&session->dictionary, id);
     /* A run's metrics mostly have neighbouring ids. */
-    struct rows *rows =
-        db_query(session->db, "SELECT id, name, unit FROM metrics WHERE id >= ?1 ORDER BY id LIMIT 64",
-                 DB_VALUES(DB_INTEGER(id)));
+    struct db_rows *rows = db_query_table(
+        session->db, &metrics_table, "SELECT id, name, unit FROM metrics WHERE id >= ?1 ORDER BY id LIMIT 64",
+        DB_VALUES(DB_INTEGER(id)));
     while (db_next(rows))
         keep_metric(&session->dictionary, db_integer(rows, 0), db_text(rows, 1), db_text(rows, 2));
     db_finish(rows);

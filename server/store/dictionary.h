@@ -5,11 +5,11 @@
 
 struct named_table {
     const char *noun;
-    const char *table;  /* apps or machines */
-    const char *column; /* app_id or machine_id */
+    struct db_table table; /* apps or machines */
+    const char *column;    /* app_id or machine_id */
 };
 
-extern const struct named_table app_table, machine_table;
+extern const struct named_table dictionary_apps, dictionary_machines;
 
 int64_t dictionary_named(struct session *session, const struct named_table *table, const char *name,
                          bool add);
@@ -23,5 +23,3 @@ struct stored_metric *dictionary_metric(struct session *session, int64_t id);
 
 /* The folded form of a name, until the transaction ends. */
 const char *dictionary_fold(struct session *session, const char *name);
-/* Whether listings show the metric without being asked. */
-bool dictionary_is_headline(const char *name);

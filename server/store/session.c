@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "server/store/tally.h"
+#include "server/store/db/drivers.h"
 
 /* An archive with endless distinct names must not grow each connection without bound. */
 enum { DICTIONARY_MAX_BYTES = 4 << 20 };
@@ -41,7 +41,6 @@ void session_begin(struct session *session, bool writing)
 
 int session_end(struct session *session, struct error *error)
 {
-    tally_flush(session);
     int status = db_end(session->db, error);
     if (status < 0)
         forget_dictionary(session);

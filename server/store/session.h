@@ -2,10 +2,10 @@
  * Functions that take a session report failure through its db (see db.h). */
 #pragma once
 
+#include "common/run/run.h"
 #include "server/query/expression.h"
 #include "server/store/codec/digest.h"
 #include "server/store/db/db.h"
-#include "server/store/store.h"
 
 struct new_value {
     int64_t run_id;
@@ -43,7 +43,7 @@ struct alias {
     const char *machine;
 };
 
-struct tally {
+struct run_tally {
     int64_t app_id, machine_id, params_id; /* params_id is 0 for a cell */
     int64_t new_runs;
 };
@@ -58,7 +58,7 @@ struct transaction {
     struct alias *aliases;
     size_t alias_count;
     struct lookup tallies_by_key;
-    struct tally *tallies;
+    struct run_tally *tallies;
     size_t tally_count;
     int64_t *counted_metrics;
     size_t counted_metric_count;
@@ -75,18 +75,5 @@ struct session *session_open(const char *location, enum db_mode mode, struct err
 void session_close(struct session *session);
 void session_begin(struct session *session, bool writing);
 int session_end(struct session *session, struct error *error);
-
-/* Lends a session from the pool, inside a reading transaction; NULL if none is to be had. */
-struct session *store_begin_read(struct store *store, struct error *error);
-int store_end_read(struct store *store, struct session *session, struct error *error);
-
-/* Returns once the job's changes are on disk. Jobs that wait together are committed together. If another job
- * of the group fails, this one is run again, so it must not rely on what an earlier attempt left in
- * `context`. */
-typedef void write_job(struct session *session, void *context);
-int store_write(struct store *store, write_job *job, void *context, struct error *error);
-
-/* The digest of this daemon's own admin token. */
-struct digest *store_admin_digest(struct store *store);
 
 #define DB_DIGEST(digest) DB_BLOB((digest).bytes, sizeof(digest).bytes)

@@ -14,7 +14,7 @@ void sql_add(struct sql *sql, const char *format, ...)
                 "with its defined metrics written out, this passes the limit on a filter's size");
 }
 
-void sql_bind(struct sql *sql, struct value value)
+void sql_bind(struct sql *sql, struct db_value value)
 {
     sql->values = arena_grow(&sql->session->now.memory, sql->values, sql->value_count, sizeof value);
     sql->values[sql->value_count++] = value;
@@ -27,10 +27,10 @@ void sql_bind_number(struct sql *sql, struct number number)
     sql_bind(sql, number.kind == NUMBER_INTEGER ? DB_INTEGER(number.integer) : DB_NUMBER(number));
 }
 
-struct rows *sql_query(struct sql *sql)
+struct db_rows *sql_query(struct sql *sql)
 {
-    struct rows *rows =
-        db_query(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});
+    struct db_rows *rows = db_query(sql->session->db, buffer_text(&sql->text),
+                                    (struct db_values){sql->values, sql->value_count});
     buffer_release(&sql->text);
     return rows;
 }
@@ -38,13 +38,13 @@ struct rows *sql_query(struct sql *sql)
 int64_t sql_find(struct sql *sql)
 {
     int64_t found =
-        db_find(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});
+        db_find(sql->session->db, buffer_text(&sql->text), (struct db_values){sql->values, sql->value_count});
     buffer_release(&sql->text);
     return found;
 }
 
 void sql_run(struct sql *sql)
 {
-    db_run(sql->session->db, buffer_text(&sql->text), (struct values){sql->values, sql->value_count});
+    db_run(sql->session->db, buffer_text(&sql->text), (struct db_values){sql->values, sql->value_count});
     buffer_release(&sql->text);
 }

@@ -1,20 +1,26 @@
-/* Opening the archive, the pool of readers, and group commit.
+/* The pool of readers, and group commit.
  *
  * There is one writing connection. A thread with a job queues it; whichever queued thread finds the
  * connection free takes all the waiting jobs, runs them in one transaction and wakes their owners after the
- * commit. A lone upload so costs no hand-over between threads, and many share one sync. */
+ * commit. A lone upload so costs no hand-over between threads, and many share one sync.
+ *
+ * Invariants:
+ * 1. Only the thread that set `writing` uses the writer, and it does not hold the mutex meanwhile.
+ * 2. A job lives on its owner's stack. It is in the queue or in the group being written until it is `done`,
+ * and in neither afterwards. It is done only once its changes are on disk, or it has failed and left none.
+ * 3. A job's failure fails no other: the rest of its group goes on, or is rolled back and run again.
+ * 4. `reader_count`, at most MAX_READERS, counts the readers that are idle, lent or being opened. No
+ * transaction is open on an idle one. */
+#include "server/store/store.h"
+
+#include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "server/store/db/migrate.h"
-#include "server/store/maintenance/maintenance.h"
-#include "server/store/session.h"
+#include "server/store/tally.h"
 
 /* More readers than this only take turns on the cores and the disk, and each has a cache of its own. */
 enum { MAX_READERS = 8, READER_WAIT_SECONDS = 10 };
@@ -49,114 +55,29 @@ struct digest *store_admin_digest(struct store *store)
     return &store->admin_digest;
 }
 
-static void notify(const struct store *store, char *message)
-{
-    if (store->options.notice)
-        store->options.notice(message);
-    free(message);
-}
-
-/* A file of its own, since closing any descriptor of the database would drop SQLite's locks. */
-static int claim_file(struct store *store, struct error *error)
-{
-    const char *location = store->options.location;
-    char *real = realpath(location, NULL), *path = memory_format("%s.lock", real ? real : location);
-    int status = 0;
-    store->lock_descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (store->lock_descriptor < 0)
-        status = error_set(error, ERROR_SYSTEM, "cannot create %s: %s", path, strerror(errno));
-    else if (flock(store->lock_descriptor, LOCK_EX | LOCK_NB) < 0)
-        status =
-            errno == EWOULDBLOCK
-                ? error_set(error, ERROR_CONFLICT,
-                            "another perfvaultd is serving %s; use that one, stop it, or give another --db",
-                            location)
-                : error_set(error, ERROR_SYSTEM,
-                            "cannot lock %s: %s; keep the archive on a file system with locks", path,
-                            strerror(errno));
-    free(path);
-    free(real);
-    return status;
-}
-
-static int inspect_version(const char *location, struct error *error)
-{
-    if (!db_is_postgresql(location) && access(location, F_OK) < 0)
-        return 0;
-    struct db *db = db_open(location, DB_INSPECT, error);
-    if (!db)
-        return -1;
-    db_begin(db, false);
-    int version = migrate_read_version(db);
-    int status = db_end(db, error);
-    db_close(db);
-    return status < 0 ? -1 : version;
-}
-
-static int back_up_before_migration(struct store *store, int version, struct error *error)
-{
-    char *path = maintenance_migration_backup_path(store->options.location, version, error);
-    if (!path)
-        return -1;
-    int status = maintenance_backup(store->options.location, path, error);
-    if (status < 0)
-        error_add_context(error, "the archive was not upgraded, as it could not be backed up first");
-    else
-        notify(store, memory_format("upgrading the archive from schema %d to %d; the old one is kept as %s",
-                                    version, migration_count, path));
-    free(path);
-    return status;
-}
-
-static int prepare(struct store *store, struct error *error)
-{
-    const char *location = store->options.location;
-    bool is_file = !db_is_postgresql(location);
-    int version = inspect_version(location, error);
-    if (version < 0 || (is_file && claim_file(store, error) < 0))
-        return -1;
-    if (version && version < migration_count && back_up_before_migration(store, version, error) < 0)
-        return -1;
-    store->writer = session_open(location, DB_WRITE, error);
-    if (!store->writer)
-        return -1;
-    struct db *db = store->writer->db;
-    if (is_file && !sqlite_choose_journal(db))
-        notify(store,
-               memory_format(
-                   "%s is on a network file system, so it uses a rollback journal; a local disk is faster",
-                   location));
-    if (!db_ok(db)) {
-        *error = db->error;
-        return -1;
-    }
-    session_begin(store->writer, true);
-    migrate_to(db, migration_count);
-    return session_end(store->writer, error);
-}
-
-struct store *store_open(const struct store_options *options, struct error *error)
+struct store *store_create(const struct store_options *options, struct session *writer, int lock_descriptor)
 {
     struct store *store = memory_alloc(1, sizeof *store);
     *store = (struct store){.options = *options,
-                            .lock_descriptor = -1,
+                            .lock_descriptor = lock_descriptor,
+                            .writer = writer,
                             .mutex = PTHREAD_MUTEX_INITIALIZER,
                             .reader_returned = PTHREAD_COND_INITIALIZER,
                             .queue_end = &store->queue};
-    if (prepare(store, error) == 0)
-        return store;
-    store_close(store);
-    return NULL;
+    return store;
 }
 
 void store_close(struct store *store)
 {
     if (!store)
         return;
+    assert(!store->writing && !store->queue);
     for (struct session *reader = store->idle_readers, *next; reader; reader = next) {
         next = reader->next_idle;
         session_close(reader);
+        store->reader_count--;
     }
+    assert(store->reader_count == 0);
     session_close(store->writer);
     if (store->lock_descriptor >= 0)
         close(store->lock_descriptor);
@@ -166,6 +87,7 @@ void store_close(struct store *store)
 /* NULL gives up a place in the pool. */
 static void return_reader(struct store *store, struct session *reader)
 {
+    assert(!reader || !reader->now.memory.total_bytes);
     pthread_mutex_lock(&store->mutex);
     if (reader) {
         reader->next_idle = store->idle_readers;
@@ -189,6 +111,7 @@ static struct session *borrow_reader(struct store *store, struct error *error)
     if (reader)
         store->idle_readers = reader->next_idle;
     store->reader_count += may_open;
+    assert(store->reader_count <= MAX_READERS);
     pthread_mutex_unlock(&store->mutex);
 
     if (!reader && !may_open)
@@ -252,6 +175,7 @@ static bool try_group(struct session *writer, struct queued_job *group)
         }
         db->error.kind = ERROR_NONE;
     }
+    tally_flush(writer);
     if (session_end(writer, &error) == 0)
         return true;
     for (struct queued_job *job = group; job; job = job->next)
@@ -266,6 +190,7 @@ static bool try_group(struct session *writer, struct queued_job *group)
 static void write_queued_jobs(struct store *store)
 {
     struct queued_job *group = store->queue;
+    assert(group && !store->writing);
     store->queue = NULL;
     store->queue_end = &store->queue;
     store->queue_length = 0;
@@ -276,6 +201,7 @@ static void write_queued_jobs(struct store *store)
     pthread_mutex_lock(&store->mutex);
     store->writing = false;
     for (struct queued_job *job = group; job; job = job->next) {
+        assert(!job->done);
         job->done = true;
         pthread_cond_signal(&job->wake);
     }
@@ -301,6 +227,7 @@ int store_write(struct store *store, write_job *job, void *context, struct error
             pthread_cond_wait(&queued.wake, &store->mutex);
         else
             write_queued_jobs(store);
+    assert(store->queue != &queued && store->queue_end != &queued.next);
     pthread_mutex_unlock(&store->mutex);
     pthread_cond_destroy(&queued.wake);
     /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): a job that is done has left the queue. */

@@ -7,7 +7,7 @@
 #include "server/store/sql.h"
 #include "server/store/value_rows.h"
 
-static void add_tally(struct transaction *now, struct tally change)
+static void add_tally(struct transaction *now, struct run_tally change)
 {
     char key[3 * NUMBER_TEXT_BYTES], *end = key;
     int64_t ids[] = {change.app_id, change.machine_id, change.params_id};
@@ -27,8 +27,8 @@ void tally_run(struct session *session, int64_t app_id, int64_t machine_id, int6
 {
     if (!db_ok(session->db))
         return;
-    add_tally(&session->now, (struct tally){app_id, machine_id, 0, change});
-    add_tally(&session->now, (struct tally){app_id, machine_id, params_id, change});
+    add_tally(&session->now, (struct run_tally){app_id, machine_id, 0, change});
+    add_tally(&session->now, (struct run_tally){app_id, machine_id, params_id, change});
 }
 
 void tally_metric(struct session *session, int64_t metric_id, int change)
@@ -56,11 +56,6 @@ void tally_add_value(struct session *session, int64_t metric_id, struct new_valu
     metric->new_values[metric->new_value_count++] = value;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* One statement for each stretch of ids that changed alike, which is usually one for all. */
 static void flush_metrics(struct session *session)
 {
@@ -68,7 +63,7 @@ static void flush_metrics(struct session *session)
     size_t count = session->now.counted_metric_count;
     struct stored_metric **metrics = session->dictionary.metrics;
     if (count)
-        qsort(session->now.counted_metrics, count, sizeof *ids, compare_ids);
+        qsort(session->now.counted_metrics, count, sizeof *ids, number_order_integers);
     value_rows_write(session, ids, count);
     for (size_t first = 0, end; first < count; first = end) {
         int64_t change = metrics[ids[first]]->new_runs;
@@ -96,7 +91,7 @@ static const struct tally_table tables[] = {
     {"cells", "app_id, machine_id", SAME_CELL},
     {"configurations", "app_id, machine_id, params_id", SAME_CELL " AND params_id = t.column3"}};
 
-static void add_changes(struct sql *sql, const struct tally *const *changes, size_t count)
+static void add_changes(struct sql *sql, const struct run_tally *const *changes, size_t count)
 {
     sql_add(sql, "(VALUES ");
     for (size_t i = 0; i < count; i++) {
@@ -111,13 +106,14 @@ static void add_changes(struct sql *sql, const struct tally *const *changes, siz
 }
 
 static void write_changes(struct session *session, const struct tally_table *table,
-                          const struct tally *const *changes, size_t count)
+                          const struct run_tally *const *changes, size_t count)
 {
     struct sql sql = {.session = session};
     sql_add(&sql,
-            "INSERT INTO %s SELECT column1, column2, %scolumn4, COALESCE((SELECT max(sort_time) FROM runs "
+            "INSERT INTO %s (%s, runs, latest) SELECT column1, column2, %scolumn4, COALESCE((SELECT "
+            "max(sort_time) FROM runs "
             "WHERE %s), 0) FROM ",
-            table->name, changes[0]->params_id ? "column3, " : "", table->matches);
+            table->name, table->key, changes[0]->params_id ? "column3, " : "", table->matches);
     add_changes(&sql, changes, count);
     sql_add(
         &sql,
@@ -136,7 +132,7 @@ static void write_changes(struct session *session, const struct tally_table *tab
 /* Many to a statement, as each costs PostgreSQL a round trip. */
 static void flush_table(struct session *session, const struct tally_table *table, bool of_cells)
 {
-    const struct tally *changes[DB_ROWS_AT_ONCE];
+    const struct run_tally *changes[DB_ROWS_AT_ONCE];
     size_t count = 0;
     for (size_t i = 0; i < session->now.tally_count; i++) {
         if (of_cells == !session->now.tallies[i].params_id)
@@ -163,18 +159,45 @@ void tally_flush(struct session *session)
 
 void tally_recount(struct session *session, const char *column, int64_t one_id, int64_t other_id)
 {
-
     struct arena *memory = &session->now.memory;
-    struct values ids = DB_VALUES(DB_INTEGER(one_id), DB_INTEGER(other_id));
+    struct db_values ids = DB_VALUES(DB_INTEGER(one_id), DB_INTEGER(other_id));
     tally_flush(session);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const char *table = tables[i].name, *key = tables[i].key;
         db_run(session->db, arena_format(memory, "DELETE FROM %s WHERE %s IN (?1, ?2)", table, column), ids);
         db_run(session->db,
                arena_format(memory,
-                            "INSERT INTO %s SELECT %s, count(*), max(sort_time) FROM runs WHERE %s IN (?1, "
+                            "INSERT INTO %s (%s, runs, latest) SELECT %s, count(*), max(sort_time) FROM runs "
+                            "WHERE %s IN (?1, "
                             "?2) GROUP BY %s",
-                            table, key, column, key),
+                            table, key, key, column, key),
                ids);
     }
+}
+
+/* Goes by the rows that are there, not by deriving again, which a later version may do differently. */
+static void remove_from(struct session *session, const char *table, int64_t id)
+{
+    struct arena *memory = &session->now.memory;
+    struct db_values run_id = DB_VALUES(DB_INTEGER(id));
+    const char *of_run = arena_format(
+        memory, "%s WHERE run_id = ?1 AND metric_id IN (SELECT id FROM metrics WHERE runs > 0)", table);
+    db_run(session->db,
+           arena_format(memory,
+                        "UPDATE metrics SET runs = runs - 1 WHERE rate_of IN (SELECT metric_id FROM %s AND "
+                        "per_cycle IS NOT NULL)",
+                        of_run),
+           run_id);
+    struct db_rows *rows =
+        db_query(session->db, arena_format(memory, "DELETE FROM %s RETURNING metric_id", of_run), run_id);
+    while (db_next(rows))
+        tally_metric(session, db_integer(rows, 0), -1);
+    db_finish(rows);
+}
+
+void tally_remove_values(struct session *session, int64_t run_id)
+{
+    tally_flush(session);
+    remove_from(session, "run_values", run_id);
+    remove_from(session, "recent_values", run_id);
 }

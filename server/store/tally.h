@@ -9,6 +9,8 @@ void tally_run(struct session *session, int64_t app_id, int64_t machine_id, int6
 void tally_metric(struct session *session, int64_t metric_id, int change);
 /* Counts the value, and holds its row back until the tallies are written. */
 void tally_add_value(struct session *session, int64_t metric_id, struct new_value value);
+/* Deletes a run's values, and counts them out. */
+void tally_remove_values(struct session *session, int64_t run_id);
 void tally_flush(struct session *session);
 /* Counts anew where `column` (app_id or machine_id) is either id, after runs have moved from one to the
  * other. */

@@ -1,14 +1,15 @@
 #include "server/store/value_rows.h"
 
-#include "server/store/tally.h"
-
 /* How many rows recent_values may hold. Every sort of the whole archive by a metric reads them all. */
 enum { RECENT_VALUES_LIMIT = 8192 };
 
 /* With this many values for each metric, a page of run_values is worth its write. */
 enum { WORTHWHILE_VALUES_A_PAGE = 16 };
 
+#define COLUMN_NAMES "metric_id, run_id, value, per_cycle"
 enum { COLUMNS = 4 };
+static const struct db_table settled_table = {"run_values", COLUMN_NAMES},
+                             recent_table = {"recent_values", COLUMN_NAMES};
 
 static bool is_small(const struct session *session, const int64_t *metric_ids, size_t count)
 {
@@ -22,9 +23,10 @@ static bool is_small(const struct session *session, const int64_t *metric_ids, s
 }
 
 /* One metric after another, as rows go in far quicker that way. */
-static void insert_into(struct session *session, const char *table, const int64_t *metric_ids, size_t count)
+static void insert_into(struct session *session, const struct db_table *table, const int64_t *metric_ids,
+                        size_t count)
 {
-    struct value rows[DB_ROWS_AT_ONCE * COLUMNS], *row = rows;
+    struct db_value rows[DB_ROWS_AT_ONCE * COLUMNS], *row = rows;
     for (size_t i = 0; i < count; i++) {
         struct stored_metric *metric = session->dictionary.metrics[metric_ids[i]];
         for (size_t j = 0; j < metric->new_value_count; j++) {
@@ -33,20 +35,22 @@ static void insert_into(struct session *session, const char *table, const int64_
             *row++ = DB_NUMBER(metric->new_values[j].value);
             *row++ = DB_NUMBER(metric->new_values[j].per_cycle);
             if (row == rows + COUNT_OF(rows)) {
-                db_insert_rows(session->db, table, (struct values){rows, COUNT_OF(rows)}, DB_ROWS_AT_ONCE);
+                db_insert_rows(session->db, table, (struct db_values){rows, COUNT_OF(rows)}, DB_ROWS_AT_ONCE);
                 row = rows;
             }
         }
         metric->new_values = NULL;
         metric->new_value_count = 0;
     }
-    for (const struct value *left = rows; left < row; left += COLUMNS)
-        db_insert(session->db, table, (struct values){left, COLUMNS});
+    for (const struct db_value *left = rows; left < row; left += COLUMNS)
+        db_insert(session->db, table, (struct db_values){left, COLUMNS});
 }
 
 static void settle_recent(struct db *db)
 {
-    db_run(db, "INSERT OR ROLLBACK INTO run_values SELECT * FROM recent_values ORDER BY metric_id, run_id",
+    db_run(db,
+           "INSERT OR ROLLBACK INTO run_values (" COLUMN_NAMES ") SELECT " COLUMN_NAMES
+           " FROM recent_values ORDER BY metric_id, run_id",
            DB_NO_VALUES);
     db_run(db, "DELETE FROM recent_values", DB_NO_VALUES);
 }
@@ -55,34 +59,7 @@ void value_rows_write(struct session *session, const int64_t *metric_ids, size_t
 {
     struct db *db = session->db;
     bool may_wait = db->driver->logs_whole_pages && is_small(session, metric_ids, count);
-    insert_into(session, may_wait ? "recent_values" : "run_values", metric_ids, count);
+    insert_into(session, may_wait ? &recent_table : &settled_table, metric_ids, count);
     if (may_wait && db_find(db, "SELECT count(*) FROM recent_values", DB_NO_VALUES) >= RECENT_VALUES_LIMIT)
         settle_recent(db);
-}
-
-/* Goes by the rows that are there, not by deriving again, which a later version may do differently. */
-static void remove_from(struct session *session, const char *table, int64_t id)
-{
-    struct arena *memory = &session->now.memory;
-    struct values run_id = DB_VALUES(DB_INTEGER(id));
-    const char *of_run = arena_format(
-        memory, "%s WHERE run_id = ?1 AND metric_id IN (SELECT id FROM metrics WHERE runs > 0)", table);
-    db_run(session->db,
-           arena_format(memory,
-                        "UPDATE metrics SET runs = runs - 1 WHERE rate_of IN (SELECT metric_id FROM %s AND "
-                        "per_cycle IS NOT NULL)",
-                        of_run),
-           run_id);
-    struct rows *rows =
-        db_query(session->db, arena_format(memory, "DELETE FROM %s RETURNING metric_id", of_run), run_id);
-    while (db_next(rows))
-        tally_metric(session, db_integer(rows, 0), -1);
-    db_finish(rows);
-}
-
-void value_rows_remove(struct session *session, int64_t run_id)
-{
-    tally_flush(session);
-    remove_from(session, "run_values", run_id);
-    remove_from(session, "recent_values", run_id);
 }

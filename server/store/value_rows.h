@@ -9,5 +9,3 @@
 
 /* Writes the new values of these metrics, and forgets them. */
 void value_rows_write(struct session *session, const int64_t *metric_ids, size_t count);
-/* Takes a run's values out, and out of the tallies. */
-void value_rows_remove(struct session *session, int64_t run_id);

@@ -2,12 +2,21 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { parseJson } from "../../web/src/api/json";
+import type { Verdict } from "../../web/src/api/analysis-types";
+import { type Num, parseJson } from "../../web/src/api/json";
 import { layOutHeat } from "../../web/src/charts/heat-layout";
 import { complete } from "../../web/src/lib/completion";
 import { csvText } from "../../web/src/lib/download";
-import { formatChange, formatNumber, formatQuantity, formatTick } from "../../web/src/lib/format";
+import {
+  formatChange,
+  formatChangeRange,
+  formatPercent,
+  formatQuantity,
+  formatTick,
+  formatVerdict,
+} from "../../web/src/lib/figures";
 import { blocksOf, readingsOf } from "../../web/src/lib/locations";
+import { LAYOUT_PARAMS } from "../../web/src/lib/params";
 import { thin } from "../../web/src/lib/series";
 import { buildTree } from "../../web/src/lib/tree";
 import { clausesOf, joinNames, splitNames } from "../../web/src/lib/where";
@@ -24,26 +33,30 @@ test("long integers stay exact, and what only looks like one is left alone", () 
   assert.deepEqual(parsed.slice(2), [Number("0.12345678901234567"), 'a":9007199254740993,', 1e300]);
 });
 
-test("numbers are rounded for reading", () => {
-  assert.deepEqual([15.599846, 27273.62, 0.33912, -1234567, 6.53e-10, 0].map(formatNumber), [
-    "15.60",
-    "27,273.6",
-    "0.339",
-    "-1,234,567",
-    "6.53e-10",
-    "0",
-  ]);
-  assert.deepEqual(
-    [formatQuantity(2.5e-5, "s"), formatQuantity(1536, "B"), formatQuantity(null, "s")],
-    ["25 µs", "1.500 KiB", "–"],
-  );
-  assert.deepEqual([1.052, 0.6, 15.544, 1 / 30.23, 1].map(formatChange), [
-    "+5.2%",
-    "−40.0%",
-    "15.54×",
-    "0.0331×",
-    "0%",
-  ]);
+test("figures, verdicts and lists of names are as the daemon and the terminal have them", () => {
+  const cases = parseJson(readFileSync("../tests/wording.json", "utf8")) as {
+    quantity: [Num, string | null, string][];
+    percent: [number, string][];
+    change: [number, string][];
+    change_range: [number, number, string][];
+    verdict: [Verdict, string | null, string][];
+    name_list: [string, string[]][];
+    layout_params: string[];
+  };
+  for (const [value, unit, text] of cases.quantity) assert.equal(formatQuantity(value, unit), text);
+  for (const [fraction, text] of cases.percent) assert.equal(formatPercent(fraction), text);
+  for (const [ratio, text] of cases.change) assert.equal(formatChange(ratio), text);
+  for (const [low, high, text] of cases.change_range) assert.equal(formatChangeRange([low, high]), text);
+  for (const [verdict, reason, text] of cases.verdict) assert.equal(formatVerdict(verdict, reason), text);
+  for (const [list, names] of cases.name_list) {
+    assert.deepEqual(splitNames(list), names);
+    assert.deepEqual(splitNames(joinNames(names)), names);
+  }
+  assert.deepEqual(LAYOUT_PARAMS, cases.layout_params);
+});
+
+test("an absent value is a dash, and ticks are short", () => {
+  assert.equal(formatQuantity(null, "s"), "–");
   assert.deepEqual([0.30000000000000004, 2e9, 1e6, 4e-5].map(formatTick), ["0.3", "2G", "1M", "40µ"]);
 });
 

@@ -140,7 +140,7 @@ static int merge_documents(const char *text)
         struct merge_options options = {.prefer_new = choice & 1, .whole = choice & 2};
         struct run *into = run_parse(text, first, &error);
         struct run *addition = run_parse(text + first, strlen(text + first), &error);
-        if (into && addition && run_merge(into, addition, &options, &result, &error) == 0) {
+        if (into && addition && merge_into(into, addition, &options, &result, &error) == 0) {
             check_run(into);
             merged = 1;
         } else {

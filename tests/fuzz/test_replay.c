@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "client/import/import.h"
+#include "common/util/path.h"
 #include "tests/fuzz/targets.h"
 #include "tests/unit/support.h"
 
@@ -38,7 +39,7 @@ static void load(struct buffer *content, const char *path, const char *member)
     if (!is_directory(path)) {
         if (*member)
             buffer_printf(content, "\n==> %s <==\n", member);
-        assert_int_equal(buffer_read_file(content, path, &error), 0);
+        assert_int_equal(path_read(content, path, &error), 0);
         return;
     }
     int count = scandir(path, &entries, is_visible, alphasort);

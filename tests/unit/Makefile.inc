@@ -1,6 +1,7 @@
 # The unit tests: a program for each folder. One that is given a pattern runs only the tests whose names match.
 if CMOCKA
 check_PROGRAMS += tests/unit/test_common
+tests_unit_test_common_CPPFLAGS = $(AM_CPPFLAGS) -DTESTS_DIRECTORY='"$(abs_top_srcdir)/tests"'
 tests_unit_test_common_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
 tests_unit_test_common_SOURCES = $(TEST_SUPPORT) \
 	tests/unit/common/main.c \
@@ -8,7 +9,8 @@ tests_unit_test_common_SOURCES = $(TEST_SUPPORT) \
 	tests/unit/common/test_derived.c \
 	tests/unit/common/test_documents.c \
 	tests/unit/common/test_numbers.c \
-	tests/unit/common/test_texts.c
+	tests/unit/common/test_texts.c \
+	tests/unit/common/test_wording.c
 
 check_PROGRAMS += tests/unit/test_import
 tests_unit_test_import_LDADD = libimport.a $(LINK_COMMON) $(CLIENT_LIBS) $(CMOCKA_LIBS)
@@ -59,3 +61,5 @@ tests_unit_test_server_SOURCES = $(TEST_SUPPORT) \
 	tests/unit/server/test_plans.c
 endif
 endif
+
+EXTRA_DIST += tests/wording.json

@@ -8,7 +8,7 @@
 #include "client/import/readers/facts.h"
 #include "client/import/readers/numerals.h"
 #include "client/import/readers/words.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 
 enum { LEADING_FIELDS = 4 };
 

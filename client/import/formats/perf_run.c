@@ -6,7 +6,7 @@
 #include "client/import/readers/dates.h"
 #include "client/import/readers/facts.h"
 #include "client/import/readers/words.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 
 const char *const PERF_TIMES[PERF_TIME_COUNT][2] = {
     {"seconds time elapsed", "runtime"}, {"seconds user", "user_time"}, {"seconds sys", "system_time"}};

@@ -9,7 +9,7 @@
 #include "client/import/readers/dates.h"
 #include "client/import/readers/facts.h"
 #include "client/import/readers/numerals.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 #include "common/util/timestamp.h"
 
 enum { MAX_COLUMNS = 1024, MAX_PREAMBLE_BYTES = 1 << 16 };

@@ -2,7 +2,7 @@
 
 #include "client/import/formats/power.h"
 #include "client/import/readers/facts.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 #include "common/util/timestamp.h"
 
 /* Longer than any meter runs; it keeps microseconds within 63 bits. */

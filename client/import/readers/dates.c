@@ -11,6 +11,7 @@
 
 #include "client/import/readers/numerals.h"
 #include "client/import/readers/words.h"
+#include "common/util/path.h"
 #include "common/util/timestamp.h"
 
 enum {
@@ -239,7 +240,7 @@ bool date_zone_is_known(const char *zone)
     struct buffer rules = {0};
     struct error ignored;
     char *path = memory_format("%s/%s", database ? database : "/usr/share/zoneinfo", zone);
-    bool known = !strstr(zone, "..") && buffer_read_file(&rules, path, &ignored) == 0 &&
+    bool known = !strstr(zone, "..") && path_read(&rules, path, &ignored) == 0 &&
                  text_starts_with(buffer_text(&rules), "TZif");
     buffer_release(&rules);
     free(path);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "client/import/readers/words.h"
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 
 static void set_field(struct run *run, struct fields *fields, const char *name, const char *text)
 {

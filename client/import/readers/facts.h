@@ -13,7 +13,7 @@ void facts_app(struct run *run, const char *name);
 void facts_machine(struct run *run, const char *name);
 /* The program's base name is the app, and its arguments are the input. */
 void facts_command(struct run *run, const char *command);
-/* Says how many nodes the tool could see; see merge_trace.h. */
+/* Says how many nodes the tool could see; see trace.h. */
 void facts_measured_nodes(struct run *run, size_t nodes);
 /* A label as a field's name: "Number of Cores" gives "number_of_cores". */
 const char *facts_field_name(struct run *run, const char *label);

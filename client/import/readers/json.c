@@ -6,9 +6,9 @@
 
 #include "client/import/readers/numerals.h"
 #include "client/import/readers/words.h"
+#include "common/util/json_reader.h"
 
-/* Digits of the longest integer that surely fits 63 bits. */
-enum { SAFE_INTEGER_DIGITS = 18, MAX_LINES_BEFORE_JSON = 1000 };
+enum { MAX_LINES_BEFORE_JSON = 1000 };
 #define JSON_SPACE " \t\n"
 
 static const char *skip_space(const char *text)
@@ -69,16 +69,11 @@ static size_t mend_word(struct buffer *out, const char *text)
     while (isalnum((unsigned char)text[length]) || (text[length] && strchr("+-.", text[length])))
         length++;
     const char *magnitude = text + (*text == '-');
-    size_t digits = strspn(magnitude, "0123456789");
     if (word_after(magnitude, "nan") || word_after(magnitude, "inf")) {
         buffer_add(out, "null");
         return length;
     }
     buffer_append(out, text, length);
-    /* Jansson refuses integers past 2^63-1. */
-    if (magnitude + digits == text + length && digits > SAFE_INTEGER_DIGITS &&
-        (digits > SAFE_INTEGER_DIGITS + 1 || strncmp(magnitude, "9223372036854775807", digits) > 0))
-        buffer_add(out, ".0");
     return length;
 }
 
@@ -109,7 +104,7 @@ static json_t *parse_value(struct input *input, const char **text, size_t line)
     struct buffer strict = {0};
     *text = mend_value(&strict, *text);
     json_error_t fault;
-    json_t *value = json_loadb(buffer_text(&strict), strict.length, 0, &fault);
+    json_t *value = json_reader_load(buffer_text(&strict), strict.length, 0, &fault);
     if (!value) {
         bool cut = json_error_code(&fault) == json_error_premature_end_of_input ||
                    (!**text && (size_t)fault.position >= strict.length);

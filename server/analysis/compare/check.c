@@ -6,11 +6,9 @@
 
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
-#include "server/analysis/history/history.h"
 #include "server/analysis/setup.h"
 #include "server/analysis/stats/changepoint.h"
 #include "server/analysis/words.h"
-#include "server/render/markdown.h"
 
 /* With fewer baseline runs, an interval too wide to tell is put down to the history rather than to noise. */
 enum { FEW_RUNS = 5 };
@@ -34,10 +32,10 @@ static void add_probe(struct gate *gate, const struct region *region, const stru
         return;
     probe->better = BETTER_LOWER;
     if (gate->count == 1 || (!region && gate->request->metrics.count))
-        append_sentence(gate->warnings,
-                        "%s has no direction, so a rise counts as a regression. Give it \"better\" in "
-                        "the run document to say otherwise.",
-                        words_name(metric->name).text);
+        answer_add_sentence(gate->warnings,
+                            "%s has no direction, so a rise counts as a regression. Give it \"better\" in "
+                            "the run document to say otherwise.",
+                            figure_name(metric->name).text);
 }
 
 /* Judges the metric in every region that has it (NULL: each region's headline). */
@@ -102,8 +100,8 @@ static struct run_view since_last_change(struct gate *gate, const struct probe *
         values[count] = number_value(probe_value(probe, having[count]));
         count += !isnan(values[count]);
     }
-    size_t *bounds =
-        changepoint_find(values, count, fmin(gate->request->threshold, HISTORY_DEFAULT_THRESHOLD), &segments);
+    size_t *bounds = changepoint_find(
+        values, count, fmin(gate->request->threshold, CHANGEPOINT_DEFAULT_THRESHOLD), &segments);
     size_t first = bounds[segments - 1];
     *changed = first > 0;
     free(bounds);
@@ -113,11 +111,11 @@ static struct run_view since_last_change(struct gate *gate, const struct probe *
 
 static void put_baseline(json_t *answer, struct run_view runs, bool given, bool changed)
 {
-    json_t *baseline = put_object(answer, "baseline"), *ids = put_array(baseline, "ids");
+    json_t *baseline = answer_put_object(answer, "baseline"), *ids = answer_put_array(baseline, "ids");
     for (size_t i = 0; i < runs.count; i++)
         json_array_append_new(ids, json_integer(runs.items[i]->id));
-    put_text(baseline, "source", given ? "given" : "history");
-    put_id(baseline, "since", changed ? runs.items[0]->id : 0);
+    answer_put_text(baseline, "source", given ? "given" : "history");
+    answer_put_id(baseline, "since", changed ? runs.items[0]->id : 0);
 }
 
 static void measure(struct gate *gate, json_t *answer)
@@ -160,16 +158,16 @@ static int worst_first(const void *left, const void *right)
 
 static void add_figures(struct buffer *out, const struct contrast *contrast)
 {
-    buffer_add(out, words_name(contrast->probe.name).text);
+    buffer_add(out, figure_name(contrast->probe.name).text);
     if (contrast->probe.region)
         buffer_printf(out, " of %s", words_region(contrast->probe.region).text);
     buffer_printf(out, " is %s against %s in %zu baseline run%s",
                   words_value(number_value(contrast->b.value), contrast->probe.unit).text,
                   words_value(number_value(contrast->a.value), contrast->probe.unit).text, contrast->a.runs,
-                  words_plural(contrast->a.runs));
+                  figure_plural(contrast->a.runs));
     if (contrast->ci[0] > 0 && isfinite(contrast->ci[1]))
-        buffer_printf(out, " (%s, 95%% interval %s to %s)", words_change(contrast->ratio).text,
-                      words_change(contrast->ci[0]).text, words_change(contrast->ci[1]).text);
+        buffer_printf(out, " (%s, 95%% interval %s)", figure_change(contrast->ratio).text,
+                      figure_change_range(contrast->ci[0], contrast->ci[1]).text);
     buffer_add_char(out, '.');
 }
 
@@ -181,12 +179,12 @@ static void say_too_little(struct buffer *out, const struct gate *gate, const st
             out,
             "Too little history to tell: the baseline has %zu run%s with %s, and no repetitions show its "
             "noise. Give several runs.",
-            runs, words_plural(runs), words_name(headline->probe.name).text);
+            runs, figure_plural(runs), figure_name(headline->probe.name).text);
     else
         buffer_printf(out,
                       "Too little history to tell: this configuration has %zu earlier run%s with %s. A check "
-                      "starts from 2, and is sharp from about 10.",
-                      runs, words_plural(runs), words_name(headline->probe.name).text);
+                      "needs at least 2, and about 10 to find small changes.",
+                      runs, figure_plural(runs), figure_name(headline->probe.name).text);
 }
 
 static const char *conclude(struct buffer *out, const struct gate *gate, const struct contrast *headline)
@@ -225,22 +223,22 @@ static void put_verdict(struct gate *gate, json_t *answer)
     struct buffer summary = {0};
     const char *verdict = conclude(&summary, gate, headline);
     if (headline->a.from_samples || headline->a.summary)
-        append_sentence(gate->warnings,
-                        "With under %d baseline runs, noise is taken from repetitions within a run, "
-                        "which can understate how much runs differ.",
-                        CONTRAST_ENOUGH_RUNS);
-    put_buffer(answer, "summary", &summary);
-    put_text(answer, "verdict", verdict);
-    put(answer, "regression", json_boolean(strcmp(verdict, "regression") == 0));
-    json_t *rows = put_array(answer, "metrics");
+        answer_add_sentence(gate->warnings,
+                            "With under %d baseline runs, noise is taken from repetitions within a run, "
+                            "which can understate how much runs differ.",
+                            CONTRAST_ENOUGH_RUNS);
+    answer_put_buffer(answer, "summary", &summary);
+    answer_put_text(answer, "verdict", verdict);
+    answer_put(answer, "regression", json_boolean(strcmp(verdict, "regression") == 0));
+    json_t *rows = answer_put_array(answer, "metrics");
     for (size_t i = 0; i < gate->count; i++) {
         const struct contrast *contrast = gate->contrasts[i];
-        json_t *row = append_object(rows);
-        put_text(row, "name", contrast->probe.name);
-        put(row, "region", answer_path(contrast->probe.region));
-        put_text(row, "unit", contrast->probe.unit);
-        put_text(row, "better", better_name(contrast->probe.better));
-        put_count(row, "n", contrast->a.runs);
+        json_t *row = answer_add_object(rows);
+        answer_put_text(row, "name", contrast->probe.name);
+        answer_put(row, "region", answer_path(contrast->probe.region));
+        answer_put_text(row, "unit", contrast->probe.unit);
+        answer_put_text(row, "better", better_name(contrast->probe.better));
+        answer_put_count(row, "n", contrast->a.runs);
         contrast_put(row, contrast);
     }
 }
@@ -258,12 +256,13 @@ static void choose_usable(struct gate *gate)
         }
     gate->usable = (struct run_view){usable, count};
     if (request->run->failed)
-        append_sentence(gate->warnings, "The run failed, so its figures may cover only part of the work.");
+        answer_add_sentence(gate->warnings,
+                            "The run failed, so its figures may cover only part of the work.");
     if (request->given && count < all.count)
-        append_sentence(gate->warnings, "Failed runs, and the run itself, are left out of the baseline.");
+        answer_add_sentence(gate->warnings, "Failed runs, and the run itself, are left out of the baseline.");
     if (request->given && foreign)
-        append_sentence(gate->warnings, "%zu of the baseline's runs %s another app, machine or params.",
-                        foreign, foreign == 1 ? "has" : "have");
+        answer_add_sentence(gate->warnings, "%zu of the baseline's runs %s another app, machine or params.",
+                            foreign, foreign == 1 ? "has" : "have");
 }
 
 json_t *check_run(const struct check_request *request, struct error *error)
@@ -272,18 +271,15 @@ json_t *check_run(const struct check_request *request, struct error *error)
     json_t *answer = NULL;
     if ((request->metrics.count ? choose_named(&gate, error) : choose_default(&gate, error)) == 0) {
         answer = json_object();
-        put(answer, "summary", NULL);
-        put_real(answer, "threshold", request->threshold);
-        json_t *run = put_object(answer, "run");
-        put_id(run, "id", request->run->id);
-        put_configuration(run, request->run);
+        answer_put(answer, "summary", NULL);
+        answer_put_real(answer, "threshold", request->threshold);
+        json_t *run = answer_put_object(answer, "run");
+        answer_put_id(run, "id", request->run->id);
+        answer_put_configuration(run, request->run);
         choose_usable(&gate);
         measure(&gate, answer);
         put_verdict(&gate, answer);
-        put(answer, "warnings", json_incref(gate.warnings));
-        struct buffer markdown = {0};
-        markdown_add_check(&markdown, answer);
-        put_buffer(answer, "markdown", &markdown);
+        answer_put(answer, "warnings", json_incref(gate.warnings));
     }
     json_decref(gate.warnings);
     arena_release(&gate.arena);

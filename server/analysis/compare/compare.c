@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/run/derive.h"
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/words.h"
@@ -15,35 +14,16 @@
 enum { NAMES_IN_WARNING = 4, IDS_IN_LABEL = 4 };
 
 /* A metric's name, with the first run on each side that has it. */
-struct candidate {
+struct metric_candidate {
     const struct metric *metric[2];
     const struct run *run[2];
 };
 
-struct candidates {
-    struct candidate *items;
+struct metric_candidates {
+    struct metric_candidate *items;
     size_t count;
     struct lookup by_name;
 };
-
-const struct contrast *comparison_find(const struct comparison *comparison, const char *name)
-{
-    for (size_t i = 0; i < comparison->metric_count; i++)
-        if (strcmp(comparison->metrics[i].metric->name, name) == 0)
-            return &comparison->metrics[i].contrast;
-    return NULL;
-}
-
-const struct contrast *comparison_energy(const struct comparison *comparison)
-{
-    static const char *const names[] = {"energy_sys", "energy_cpu", "energy_gpu", "energy_mem"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct contrast *energy = comparison_find(comparison, names[i]);
-        if (energy && energy->ratio > 0)
-            return energy;
-    }
-    return NULL;
-}
 
 /* Statistics skip failed runs, unless there is nothing else on the side. */
 static struct side without_failed(struct comparison *comparison, const struct side *side, const char *letter)
@@ -55,33 +35,34 @@ static struct side without_failed(struct comparison *comparison, const struct si
             kept[count++] = side->runs.items[i];
     size_t failed = side->runs.count - count;
     if (!count)
-        append_sentence(comparison->warnings, "%s failed, so its figures may cover only part of the work.",
-                        letter);
+        answer_add_sentence(comparison->warnings,
+                            "%s failed, so its figures may cover only part of the work.", letter);
     else if (failed)
-        append_sentence(comparison->warnings, "%zu failed run%s of %s %s left out.", failed,
-                        words_plural(failed), letter, failed == 1 ? "is" : "are");
+        answer_add_sentence(comparison->warnings, "%zu failed run%s of %s %s left out.", failed,
+                            figure_plural(failed), letter, failed == 1 ? "is" : "are");
     return (struct side){count ? (struct run_view){kept, count} : side->runs, side->history};
 }
 
 static void put_side(json_t *answer, const char *key, struct run_view runs)
 {
-    json_t *side = put_object(answer, key), *ids = put_array(side, "ids");
+    json_t *side = answer_put_object(answer, key), *ids = answer_put_array(side, "ids");
     struct buffer label = {0};
     if (runs.count > IDS_IN_LABEL)
         buffer_printf(&label, "%zu runs", runs.count);
     else
-        buffer_printf(&label, "run%s", words_plural(runs.count));
+        buffer_printf(&label, "run%s", figure_plural(runs.count));
     for (size_t i = 0; i < runs.count; i++) {
         json_array_append_new(ids, json_integer(runs.items[i]->id));
         if (runs.count <= IDS_IN_LABEL)
             buffer_printf(&label, "%s %lld", i ? "," : "", (long long)runs.items[i]->id);
     }
-    put_configuration(side, runs.items[0]);
-    put_time(side, "started", runs.items[0]->has_started, runs.items[0]->started_us);
-    put_buffer(side, "label", &label);
+    answer_put_configuration(side, runs.items[0]);
+    answer_put_time(side, "started", runs.items[0]->has_started, runs.items[0]->started_us);
+    answer_put_buffer(side, "label", &label);
 }
 
-static void gather(struct candidates *all, struct arena *arena, struct run_view runs, size_t side)
+static void gather_candidates(struct metric_candidates *all, struct arena *arena, struct run_view runs,
+                              size_t side)
 {
     for (size_t i = 0; i < runs.count; i++)
         for (size_t k = 0; k < runs.items[i]->metrics.count; k++) {
@@ -100,7 +81,7 @@ static void gather(struct candidates *all, struct arena *arena, struct run_view 
 }
 
 /* Why the two cannot be set side by side; NULL if they can. */
-static const char *obstacle(const struct candidate *candidate)
+static const char *obstacle(const struct metric_candidate *candidate)
 {
     const struct metric *a = candidate->metric[0], *b = candidate->metric[1];
     if (vocabulary_is_unnamed(a ? a->name : b->name))
@@ -113,29 +94,25 @@ static const char *obstacle(const struct candidate *candidate)
                                                                                                   : NULL;
 }
 
-static void put_unpaired(struct comparison *comparison, const struct candidate *candidate, const char *reason)
+static void put_unpaired(struct comparison *comparison, const struct metric_candidate *candidate,
+                         const char *reason)
 {
     const struct metric *const *metric = candidate->metric, *either = metric[0] ? metric[0] : metric[1];
-    json_t *row = append_object(json_object_get(comparison->answer, "unpaired"));
-    put_text(row, "name", either->name);
-    put_text(row, "group", vocabulary_group(either->name, either->unit));
-    put_text(row, "reason", reason);
+    json_t *row = answer_add_object(comparison->unpaired);
+    answer_put_text(row, "name", either->name);
+    answer_put_text(row, "group", vocabulary_group(either->name, either->unit));
+    answer_put_text(row, "reason", reason);
     for (size_t side = 0; side < 2; side++) {
         struct number value = metric[side] ? metric[side]->value : NO_NUMBER;
         if (metric[side] && !vocabulary_is_unnamed(either->name))
             value = derive_comparable(candidate->run[side], metric[side], value);
-        put(row, side ? "b" : "a", number_to_json(value));
-        put_text(row, side ? "unit_b" : "unit_a", metric[side] ? metric[side]->unit : NULL);
+        answer_put(row, side ? "b" : "a", number_to_json(value));
+        answer_put_text(row, side ? "unit_b" : "unit_a", metric[side] ? metric[side]->unit : NULL);
     }
     if (metric[0] && metric[1] && strcmp(reason, "units") == 0)
-        append_sentence(comparison->warnings, "%s is not compared: it is in %s in A and in %s in B.",
-                        words_name(either->name).text, metric[0]->unit ? metric[0]->unit : "no unit",
-                        metric[1]->unit ? metric[1]->unit : "no unit");
-}
-
-static bool has_basis(const struct metric *metric)
-{
-    return metric_quantity(metric) >= QUANTITY_POWER;
+        answer_add_sentence(comparison->warnings, "%s is not compared: it is in %s in A and in %s in B.",
+                            figure_name(either->name).text, metric[0]->unit ? metric[0]->unit : "no unit",
+                            metric[1]->unit ? metric[1]->unit : "no unit");
 }
 
 static void warn_of_names(struct comparison *comparison, const struct texts *names, const char *problem)
@@ -146,15 +123,15 @@ static void warn_of_names(struct comparison *comparison, const struct texts *nam
     size_t shown = names->count > NAMES_IN_WARNING ? NAMES_IN_WARNING : names->count;
     for (size_t i = 0; i < shown; i++) {
         words_add_separator(&list, i, names->count > shown ? shown + 1 : shown);
-        buffer_add(&list, words_name(names->items[i]).text);
+        buffer_add(&list, figure_name(names->items[i]).text);
     }
     if (names->count > shown)
         buffer_printf(&list, " and %zu more", names->count - shown);
-    append_sentence(comparison->warnings, "%s: %s", buffer_text(&list), problem);
+    answer_add_sentence(comparison->warnings, "%s: %s", buffer_text(&list), problem);
     buffer_release(&list);
 }
 
-static void note(struct comparison *comparison, struct texts *names, bool applies, const char *name)
+static void name_if(struct comparison *comparison, struct texts *names, bool applies, const char *name)
 {
     if (applies)
         texts_borrow(names, &comparison->arena, name);
@@ -162,20 +139,20 @@ static void note(struct comparison *comparison, struct texts *names, bool applie
 
 static void measure_metrics(struct comparison *comparison)
 {
-    struct candidates all = {0};
-    gather(&all, &comparison->arena, comparison->a.runs, 0);
-    gather(&all, &comparison->arena, comparison->b.runs, 1);
+    struct metric_candidates all = {0};
+    gather_candidates(&all, &comparison->arena, comparison->a.runs, 0);
+    gather_candidates(&all, &comparison->arena, comparison->b.runs, 1);
     comparison->metrics = arena_alloc(&comparison->arena, all.count + 1, sizeof *comparison->metrics);
     struct texts unconverted = {0}, mismatched = {0}, thin = {0}, partial = {0};
     bool unnamed = false;
     for (size_t i = 0; i < all.count; i++) {
-        const struct candidate *candidate = &all.items[i];
+        const struct metric_candidate *candidate = &all.items[i];
         const struct metric *metric = candidate->metric[1];
         const char *reason = obstacle(candidate);
         if (reason) {
             put_unpaired(comparison, candidate, reason);
             unnamed |= strcmp(reason, "unnamed") == 0;
-            note(comparison, &mismatched, strcmp(reason, "basis") == 0, metric ? metric->name : NULL);
+            name_if(comparison, &mismatched, strcmp(reason, "basis") == 0, metric ? metric->name : NULL);
             continue;
         }
         struct metric_row *row = &comparison->metrics[comparison->metric_count++];
@@ -186,12 +163,13 @@ static void measure_metrics(struct comparison *comparison)
         row->metric = metric;
         contrast_measure(contrast, &comparison->arena, &comparison->a, &probe, &comparison->b, &probe);
         enum basis usual = metric_quantity(metric) == QUANTITY_POWER ? BASIS_PER_NODE : BASIS_TOTAL;
-        note(comparison, &unconverted, has_basis(metric) && probe.basis != usual, metric->name);
-        note(comparison, &thin, fmin(contrast->a.coverage, contrast->b.coverage) < LOW_COVERAGE,
-             metric->name);
-        note(comparison, &partial,
-             contrast->a.runs < comparison->a.runs.count || contrast->b.runs < comparison->b.runs.count,
-             metric->name);
+        name_if(comparison, &unconverted, quantity_has_basis(metric_quantity(metric)) && probe.basis != usual,
+                metric->name);
+        name_if(comparison, &thin, fmin(contrast->a.coverage, contrast->b.coverage) < LOW_COVERAGE,
+                metric->name);
+        name_if(comparison, &partial,
+                contrast->a.runs < comparison->a.runs.count || contrast->b.runs < comparison->b.runs.count,
+                metric->name);
     }
     warn_of_names(comparison, &mismatched,
                   "not compared, because the sides count on different bases and the "
@@ -204,9 +182,9 @@ static void measure_metrics(struct comparison *comparison)
                   "trace) and scaled up, so small changes mean little.");
     warn_of_names(comparison, &partial, "missing from some runs of a side, or in another unit there.");
     if (unnamed)
-        append_sentence(comparison->warnings,
-                        "Unnamed counters are not paired: the same position need not be the "
-                        "same event. Upload again with --counters and --replace to name them.");
+        answer_add_sentence(comparison->warnings,
+                            "Unnamed counters are not paired: the same position need not be the "
+                            "same event. Upload again with --counters and --replace to name them.");
 }
 
 static void choose_headline(struct comparison *comparison)
@@ -218,7 +196,7 @@ static void choose_headline(struct comparison *comparison)
         shared.items[i] = (struct metric *)comparison->metrics[i].metric;
     const struct metric *headline = probe_headline(&shared);
     comparison->headline = headline ? comparison_find(comparison, headline->name) : NULL;
-    put_text(comparison->answer, "headline", headline ? headline->name : NULL);
+    answer_put_text(comparison->answer, "headline", headline ? headline->name : NULL);
 }
 
 static void judge(struct comparison *comparison)
@@ -229,15 +207,16 @@ static void judge(struct comparison *comparison)
         family[i] = i < comparison->metric_count
                         ? &comparison->metrics[i].contrast
                         : &comparison->regions[i - comparison->metric_count].contrast;
-    put_count(comparison->answer, "tested", contrast_judge(family, count, comparison->threshold));
+    comparison->tested = contrast_judge(family, count, comparison->threshold);
+    answer_put_count(comparison->answer, "tested", comparison->tested);
     for (size_t i = 0; i < comparison->metric_count; i++)
         by_verdict[family[i]->verdict]++;
-    json_t *counts = put_object(comparison->answer, "counts");
+    json_t *counts = answer_put_object(comparison->answer, "counts");
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        put_count(counts, verdict_name(verdict), by_verdict[verdict]);
+        answer_put_count(counts, verdict_name(verdict), by_verdict[verdict]);
     if (comparison->headline && comparison->headline->borrowed_noise)
-        append_sentence(comparison->warnings,
-                        "Only one side has repetitions; the other is taken to be as noisy.");
+        answer_add_sentence(comparison->warnings,
+                            "Only one side has repetitions; the other is taken to be as noisy.");
 }
 
 static void put_metric(json_t *list, const struct metric_row *metric_row)
@@ -245,23 +224,24 @@ static void put_metric(json_t *list, const struct metric_row *metric_row)
     const struct metric *metric = metric_row->metric;
     const struct contrast *contrast = &metric_row->contrast;
     const struct term *term = vocabulary_find(metric->name);
-    json_t *row = append_object(list);
-    put_text(row, "name", metric->name);
-    put_text(row, "unit", metric->unit);
-    put_text(row, "group", vocabulary_group(metric->name, metric->unit));
-    put_text(row, "better", better_name(contrast->probe.better));
-    put_text(row, "basis", has_basis(metric) ? basis_name(contrast->probe.basis) : NULL);
-    put(row, "derived", json_boolean(metric->derived));
-    put_text(row, "description", term ? term->description : NULL);
+    json_t *row = answer_add_object(list);
+    answer_put_text(row, "name", metric->name);
+    answer_put_text(row, "unit", metric->unit);
+    answer_put_text(row, "group", vocabulary_group(metric->name, metric->unit));
+    answer_put_text(row, "better", better_name(contrast->probe.better));
+    answer_put_text(row, "basis",
+                    quantity_has_basis(metric_quantity(metric)) ? basis_name(contrast->probe.basis) : NULL);
+    answer_put(row, "derived", json_boolean(metric->derived));
+    answer_put_text(row, "description", term ? term->description : NULL);
     contrast_put(row, contrast);
-    put(row, "distribution_a", contrast_distribution(&contrast->a));
-    put(row, "distribution_b", contrast_distribution(&contrast->b));
+    answer_put(row, "distribution_a", contrast_distribution(&contrast->a));
+    answer_put(row, "distribution_b", contrast_distribution(&contrast->b));
 }
 
 static void put_metrics(struct comparison *comparison)
 {
     static const char *const groups[] = {NULL, "time", "energy", "counters", "rates", "other"};
-    json_t *list = put_array(comparison->answer, "metrics");
+    json_t *list = answer_put_array(comparison->answer, "metrics");
     for (size_t group = 0; group < COUNT_OF(groups); group++)
         for (size_t i = 0; i < comparison->metric_count; i++) {
             const struct metric_row *row = &comparison->metrics[i];
@@ -282,13 +262,13 @@ json_t *compare_sides(const struct side *a, const struct side *b, const struct c
                                     .findings = json_array()};
     comparison.a = without_failed(&comparison, a, "A");
     comparison.b = without_failed(&comparison, b, "B");
-    put(answer, "summary", NULL);
+    answer_put(answer, "summary", NULL);
     put_side(answer, "a", comparison.a.runs);
     put_side(answer, "b", comparison.b.runs);
-    put_real(answer, "threshold", options->threshold);
+    answer_put_real(answer, "threshold", options->threshold);
     compare_setup(&comparison);
-    put_array(answer, "metrics");
-    put_array(answer, "unpaired");
+    answer_put_array(answer, "metrics");
+    comparison.unpaired = answer_put_array(answer, "unpaired");
     measure_metrics(&comparison);
     choose_headline(&comparison);
     int status = compare_measure_regions(&comparison, options->region_metric, error);
@@ -299,8 +279,8 @@ json_t *compare_sides(const struct side *a, const struct side *b, const struct c
         compare_explain(&comparison);
         compare_summarise(&comparison);
     }
-    put(answer, "findings", comparison.findings);
-    put(answer, "warnings", comparison.warnings);
+    answer_put(answer, "findings", comparison.findings);
+    answer_put(answer, "warnings", comparison.warnings);
     arena_release(&comparison.arena);
     if (status == 0)
         return answer;

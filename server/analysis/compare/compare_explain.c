@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/run/derive.h"
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/words.h"
@@ -26,21 +25,21 @@ static void add_split(struct comparison *comparison, const struct contrast *whol
     for (size_t i = 0; i < count; i++)
         if (!(factors[i].ratio > 0) || isinf(factors[i].ratio))
             return;
-    json_t *split = append_object(json_object_get(comparison->answer, "splits"));
-    put_text(split, "metric", whole->probe.name);
-    put_real(split, "ratio", whole->ratio);
-    json_t *list = put_array(split, "factors");
+    json_t *split = answer_add_object(comparison->splits);
+    answer_put_text(split, "metric", whole->probe.name);
+    answer_put_real(split, "ratio", whole->ratio);
+    json_t *list = answer_put_array(split, "factors");
     struct buffer product = {0};
     for (size_t i = 0; i < count; i++) {
-        json_t *item = append_object(list);
-        put_text(item, "name", factors[i].name);
-        put_real(item, "ratio", factors[i].ratio);
+        json_t *item = answer_add_object(list);
+        answer_put_text(item, "name", factors[i].name);
+        answer_put_real(item, "ratio", factors[i].ratio);
         buffer_printf(&product, "%s%s (%s)", i ? " x " : "", words_value(factors[i].ratio, NULL).text,
                       factors[i].name);
     }
     if (whole->verdict != VERDICT_NO_CHANGE)
-        append_sentence(comparison->findings, "The %s ratio of %s is %s.", whole->probe.name,
-                        words_value(whole->ratio, NULL).text, buffer_text(&product));
+        answer_add_sentence(comparison->findings, "The %s ratio of %s is %s.", whole->probe.name,
+                            words_value(whole->ratio, NULL).text, buffer_text(&product));
     buffer_release(&product);
 }
 
@@ -104,12 +103,12 @@ static bool is_notable(const struct contrast *contrast)
 
 static void add_brief(json_t *list, const struct contrast *contrast)
 {
-    json_t *row = append_object(list);
-    put_text(row, "name", contrast->probe.name);
-    put(row, "a", number_to_json(contrast->a.value));
-    put(row, "b", number_to_json(contrast->b.value));
-    put_real(row, "ratio", contrast->ratio);
-    put_text(row, "verdict", verdict_name(contrast->verdict));
+    json_t *row = answer_add_object(list);
+    answer_put_text(row, "name", contrast->probe.name);
+    answer_put(row, "a", number_to_json(contrast->a.value));
+    answer_put(row, "b", number_to_json(contrast->b.value));
+    answer_put_real(row, "ratio", contrast->ratio);
+    answer_put_text(row, "verdict", verdict_name(contrast->verdict));
 }
 
 static int by_falling_move(const void *left, const void *right)
@@ -132,24 +131,24 @@ static void explain_rates(struct comparison *comparison)
             moved[count++] = rate;
     }
     qsort(moved, count, sizeof *moved, by_falling_move);
-    json_t *list = put_array(comparison->answer, "rates");
+    json_t *list = answer_put_array(comparison->answer, "rates");
     for (size_t i = 0; i < count && i < RATES_LISTED; i++)
         add_brief(list, moved[i]);
     struct buffer names = {0};
     size_t named = count < RATES_NAMED ? count : RATES_NAMED;
     for (size_t i = 0; i < named; i++) {
         words_add_separator(&names, i, named);
-        buffer_printf(&names, "%s (%s)", words_name(moved[i]->probe.name + strlen(RATE_PREFIX)).text,
-                      words_change(moved[i]->ratio).text);
+        buffer_printf(&names, "%s (%s)", figure_name(moved[i]->probe.name + strlen(RATE_PREFIX)).text,
+                      figure_change(moved[i]->ratio).text);
     }
     if (named)
-        append_sentence(comparison->findings, "Per cycle, %s moved most.", buffer_text(&names));
+        answer_add_sentence(comparison->findings, "Per cycle, %s moved most.", buffer_text(&names));
     buffer_release(&names);
 }
 
 static void explain_imbalance(struct comparison *comparison)
 {
-    json_t *list = put_array(comparison->answer, "imbalance");
+    json_t *list = answer_put_array(comparison->answer, "imbalance");
     const struct contrast *most = NULL;
     for (size_t i = 0; i < comparison->metric_count; i++) {
         const struct contrast *imbalance = &comparison->metrics[i].contrast;
@@ -160,35 +159,35 @@ static void explain_imbalance(struct comparison *comparison)
             most = imbalance;
     }
     if (most)
-        append_sentence(comparison->findings,
-                        "Imbalance in %s (the largest location over the mean) %s from %.2f to %.2f.",
-                        words_name(most->probe.name + strlen(IMBALANCE_PREFIX)).text,
-                        most->difference > 0 ? "rose" : "fell", number_value(most->a.value),
-                        number_value(most->b.value));
-    const json_t *top = json_array_get(json_object_get(comparison->answer, "regions"), 0);
-    double from = get_real(top, "imbalance_a"), to = get_real(top, "imbalance_b");
+        answer_add_sentence(comparison->findings,
+                            "Imbalance in %s (the largest location over the mean) %s from %.2f to %.2f.",
+                            figure_name(most->probe.name + strlen(IMBALANCE_PREFIX)).text,
+                            most->difference > 0 ? "rose" : "fell", number_value(most->a.value),
+                            number_value(most->b.value));
+    if (!comparison->region_count)
+        return;
+    double from = comparison->regions[0].imbalance_a, to = comparison->regions[0].imbalance_b;
     if (fabs(to / from - 1) >= NOTABLE_MOVE)
-        append_sentence(comparison->findings, "In %s, imbalance %s from %.2f to %.2f.",
-                        words_region(region_row_region(&comparison->regions[0])).text,
-                        to > from ? "rose" : "fell", from, to);
+        answer_add_sentence(comparison->findings, "In %s, imbalance %s from %.2f to %.2f.",
+                            words_region(comparison_region(&comparison->regions[0])).text,
+                            to > from ? "rose" : "fell", from, to);
 }
 
-static void name_regions(struct comparison *comparison, const char *status, const char *heading)
+static void name_regions(struct comparison *comparison, enum region_status status, const char *heading)
 {
-    const json_t *rows = json_object_get(comparison->answer, "regions");
     struct buffer names = {0};
     size_t count = 0;
     for (size_t i = 0; i < comparison->region_count; i++) {
         const struct region_row *row = &comparison->regions[i];
-        if (text_equal(get_text(json_array_get(rows, i), "status"), status) && count++ < REGIONS_NAMED)
+        if (row->status == status && count++ < REGIONS_NAMED)
             buffer_printf(
-                &names, "%s%s (%s)", count > 1 ? ", " : "", words_region(region_row_region(row)).text,
+                &names, "%s%s (%s)", count > 1 ? ", " : "", words_region(comparison_region(row)).text,
                 words_value(row->in_b ? row->mean_b : row->mean_a, comparison->region_probe.unit).text);
     }
     if (count > REGIONS_NAMED)
         buffer_printf(&names, " and %zu more", count - REGIONS_NAMED);
     if (count)
-        append_sentence(comparison->findings, "%s: %s.", heading, buffer_text(&names));
+        answer_add_sentence(comparison->findings, "%s: %s.", heading, buffer_text(&names));
     buffer_release(&names);
 }
 
@@ -208,33 +207,34 @@ static void name_limiting_region(struct comparison *comparison, double factor)
     if (!worst)
         return;
     double efficiency = worst->self_a / worst->self_b / factor;
-    append_sentence(comparison->findings,
-                    "%s loses most to scaling: %s more than if it scaled perfectly, at %s efficiency.",
-                    words_region(region_row_region(worst)).text,
-                    words_value(most, comparison->region_probe.unit).text,
-                    words_percent(factor > 1 ? efficiency : 1 / efficiency).text);
+    answer_add_sentence(comparison->findings,
+                        "%s loses most to scaling: %s more than if it scaled perfectly, at %s efficiency.",
+                        words_region(comparison_region(worst)).text,
+                        words_value(most, comparison->region_probe.unit).text,
+                        words_percent(factor > 1 ? efficiency : 1 / efficiency).text);
 }
 
 static void explain_scaling(struct comparison *comparison)
 {
     const struct contrast *time = comparison->headline;
-    put(comparison->answer, "scaling", NULL);
+    answer_put(comparison->answer, "scaling", NULL);
     if (!comparison->scaled_by || !time || !text_equal(time->probe.unit, "s") || !(time->ratio > 0))
         return;
     double factor = comparison->scaled_b / comparison->scaled_a, speedup = 1 / time->ratio;
-    json_t *scaling = put_object(comparison->answer, "scaling");
-    put_text(scaling, "by", comparison->scaled_by);
-    put_real(scaling, "a", comparison->scaled_a);
-    put_real(scaling, "b", comparison->scaled_b);
-    put_real(scaling, "speedup", speedup);
-    put_real(scaling, "efficiency", factor > 1 ? speedup / factor : factor / speedup);
+    json_t *scaling = answer_put_object(comparison->answer, "scaling");
+    answer_put_text(scaling, "by", comparison->scaled_by);
+    answer_put_real(scaling, "a", comparison->scaled_a);
+    answer_put_real(scaling, "b", comparison->scaled_b);
+    answer_put_real(scaling, "speedup", speedup);
+    comparison->efficiency = factor > 1 ? speedup / factor : factor / speedup;
+    answer_put_real(scaling, "efficiency", comparison->efficiency);
     name_limiting_region(comparison, factor);
 }
 
 void compare_explain(struct comparison *comparison)
 {
     const struct contrast *runtime = comparison_find(comparison, "runtime");
-    put_array(comparison->answer, "splits");
+    comparison->splits = answer_put_array(comparison->answer, "splits");
     explain_scaling(comparison);
     if (runtime) {
         split_runtime(comparison, runtime);
@@ -242,7 +242,7 @@ void compare_explain(struct comparison *comparison)
     }
     explain_rates(comparison);
     explain_imbalance(comparison);
-    name_regions(comparison, "appeared", "Only in B");
-    name_regions(comparison, "vanished", "Only in A");
-    name_regions(comparison, "moved", "Matched although line numbers moved");
+    name_regions(comparison, REGION_APPEARED, "Only in B");
+    name_regions(comparison, REGION_VANISHED, "Only in A");
+    name_regions(comparison, REGION_MOVED, "Matched although line numbers moved");
 }

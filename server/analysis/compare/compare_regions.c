@@ -10,11 +10,12 @@
 #include "server/analysis/answer.h"
 #include "server/analysis/stats/stats.h"
 
-#define SIMILAR 0.25
+/* Regions whose values differ by less than this share take about as long. */
+#define SIMILAR_SHARE 0.25
 enum { MAX_EXTENSION_BYTES = 4, LOOK_AHEAD = 16 };
 
 /* A region of one side. */
-struct entry {
+struct region_entry {
     const struct region *region;
     const struct run *run;
     const char *stem; /* its path without line numbers */
@@ -22,15 +23,10 @@ struct entry {
     bool paired;
 };
 
-struct entries {
-    struct entry *items;
+struct region_entries {
+    struct region_entry *items;
     size_t count;
 };
-
-const struct region *region_row_region(const struct region_row *row)
-{
-    return row->in_b ? row->in_b : row->in_a;
-}
 
 /* Whether a number at `at` would be a line: after "solve.c:", "line ", or TAU's "{solve.c} {". The 2 of
  * "threads:2" is not. */
@@ -62,7 +58,8 @@ static const char *stem_of(struct arena *arena, const struct region *region, str
     return arena_text(arena, buffer_text(scratch));
 }
 
-static void gather(struct comparison *comparison, struct entries *all, struct run_view runs, size_t side)
+static void gather(struct comparison *comparison, struct region_entries *all, struct run_view runs,
+                   size_t side)
 {
     struct lookup seen = {0};
     struct buffer scratch = {0};
@@ -74,7 +71,7 @@ static void gather(struct comparison *comparison, struct entries *all, struct ru
                 continue;
             lookup_put(&seen, &comparison->arena, probe.region->key, 0);
             all->items = arena_grow(&comparison->arena, all->items, all->count, sizeof *all->items);
-            all->items[all->count++] = (struct entry){
+            all->items[all->count++] = (struct region_entry){
                 probe.region, runs.items[i], stem_of(&comparison->arena, probe.region, &scratch), side};
         }
     buffer_release(&scratch);
@@ -82,14 +79,14 @@ static void gather(struct comparison *comparison, struct entries *all, struct ru
 
 static int by_stem_side_and_line(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct region_entry *a = left, *b = right;
     int order = strcmp(a->stem, b->stem);
     if (!order && a->side != b->side)
         return a->side ? 1 : -1;
     return order ? order : strverscmp(a->region->key, b->region->key);
 }
 
-static void add_row(struct comparison *comparison, struct entry *a, struct entry *b)
+static void add_row(struct comparison *comparison, struct region_entry *a, struct region_entry *b)
 {
     struct region_row *row = &comparison->regions[comparison->region_count++];
     if (a) {
@@ -102,22 +99,27 @@ static void add_row(struct comparison *comparison, struct entry *a, struct entry
         row->run_b = b->run;
         b->paired = true;
     }
+    row->status = !a                                            ? REGION_APPEARED
+                  : !b                                          ? REGION_VANISHED
+                  : strcmp(a->region->key, b->region->key) != 0 ? REGION_MOVED
+                                                                : REGION_BOTH;
 }
 
-static double entry_value(const struct comparison *comparison, const struct entry *entry)
+static double entry_value(const struct comparison *comparison, const struct region_entry *entry)
 {
     struct probe probe = comparison->region_probe;
     probe.region = entry->region;
     return probe_mean(&probe, entry->run);
 }
 
-static struct entry *next_similar(const struct comparison *comparison, const struct entry *a, struct entry *b,
-                                  size_t b_count, size_t *from)
+static struct region_entry *next_similar(const struct comparison *comparison, const struct region_entry *a,
+                                         struct region_entry *b, size_t b_count, size_t *from)
 {
     while (*from < b_count && b[*from].paired)
         ++*from;
     for (size_t k = *from; k < b_count && k < *from + LOOK_AHEAD; k++)
-        if (!b[k].paired && fabs(entry_value(comparison, &b[k]) / entry_value(comparison, a) - 1) < SIMILAR) {
+        if (!b[k].paired &&
+            fabs(entry_value(comparison, &b[k]) / entry_value(comparison, a) - 1) < SIMILAR_SHARE) {
             *from = k + 1;
             return &b[k];
         }
@@ -127,8 +129,8 @@ static struct entry *next_similar(const struct comparison *comparison, const str
 /* Pairs regions whose names differ at most in line numbers. If there are as many on each side, order decides:
  * an edit above them moves them all, perhaps one onto the old line of the next. Otherwise equal lines pair,
  * and then each of the rest with the first one left on the other side that takes about as long. */
-static void pair_group(struct comparison *comparison, struct entry *a, size_t a_count, struct entry *b,
-                       size_t b_count)
+static void pair_group(struct comparison *comparison, struct region_entry *a, size_t a_count,
+                       struct region_entry *b, size_t b_count)
 {
     for (size_t i = 0, k = 0; a_count != b_count && i < a_count && k < b_count;) {
         int order = strverscmp(a[i].region->key, b[k].region->key);
@@ -148,7 +150,7 @@ static void pair_group(struct comparison *comparison, struct entry *a, size_t a_
 
 static void pair(struct comparison *comparison)
 {
-    struct entries all = {0};
+    struct region_entries all = {0};
     gather(comparison, &all, comparison->a.runs, 0);
     gather(comparison, &all, comparison->b.runs, 1);
     if (!all.count)
@@ -202,7 +204,7 @@ static int by_falling_difference(const void *left, const void *right)
     const struct region_row *a = left, *b = right;
     if (fabs(a->self_difference) != fabs(b->self_difference))
         return fabs(a->self_difference) > fabs(b->self_difference) ? -1 : 1;
-    return strverscmp(region_row_region(a)->key, region_row_region(b)->key);
+    return strverscmp(comparison_region(a)->key, comparison_region(b)->key);
 }
 
 /* Regions that cover only a part of the run's change must not claim the whole of it. */
@@ -235,6 +237,12 @@ static bool choose_on_either_side(struct comparison *comparison, const char *nam
            choose_metric(comparison, comparison->a.runs, name);
 }
 
+static double imbalance_of(const struct region *region, const char *name)
+{
+    const struct metric *metric = region ? metrics_find(&region->metrics, name) : NULL;
+    return metric ? number_value(metric->imbalance) : NAN;
+}
+
 int compare_measure_regions(struct comparison *comparison, const char *metric, struct error *error)
 {
     if (metric && !choose_on_either_side(comparison, metric))
@@ -249,8 +257,8 @@ int compare_measure_regions(struct comparison *comparison, const char *metric, s
         in_b += comparison->regions[i].in_b != NULL;
     }
     if (!in_a || !in_b) {
-        append_sentence(comparison->warnings, "Only %s has regions with %s, so regions are not compared.",
-                        in_a ? "A" : "B", comparison->region_probe.name);
+        answer_add_sentence(comparison->warnings, "Only %s has regions with %s, so regions are not compared.",
+                            in_a ? "A" : "B", comparison->region_probe.name);
         comparison->region_count = 0;
         return 0;
     }
@@ -263,11 +271,13 @@ int compare_measure_regions(struct comparison *comparison, const char *metric, s
         struct probe of_a = comparison->region_probe, of_b = of_a;
         struct side a = comparison->a, b = comparison->b;
         of_a.region = row->in_a ? row->in_a : row->in_b;
-        of_b.region = region_row_region(row);
+        of_b.region = comparison_region(row);
         /* A namesake on the other side has been paired with another region. */
         a.runs.count = row->in_a ? a.runs.count : 0;
         b.runs.count = row->in_b ? b.runs.count : 0;
         contrast_measure(&row->contrast, &comparison->arena, &a, &of_a, &b, &of_b);
+        row->imbalance_a = imbalance_of(row->in_a, of_a.name);
+        row->imbalance_b = imbalance_of(row->in_b, of_b.name);
         row->share =
             comparison->region_difference == 0 ? NAN : row->self_difference / comparison->region_difference;
     }
@@ -278,51 +288,45 @@ static json_t *parent_position(const struct region_row *row, const struct lookup
 {
     const struct run *run = row->in_b ? row->run_b : row->run_a;
     size_t position;
-    for (const struct region *at = run_region_parent(run, region_row_region(row)); at;
+    for (const struct region *at = run_region_parent(run, comparison_region(row)); at;
          at = run_region_parent(run, at))
         if (lookup_find(&positions[row->in_b != NULL], at->key, &position))
             return json_integer((json_int_t)position);
     return json_null();
 }
 
-static double imbalance_of(const struct region *region, const char *name)
-{
-    const struct metric *metric = region ? metrics_find(&region->metrics, name) : NULL;
-    return metric ? number_value(metric->imbalance) : NAN;
-}
-
 static void put_region(json_t *list, const struct region_row *row, const struct lookup positions[2])
 {
-    bool moved = row->in_a && row->in_b && strcmp(row->in_a->key, row->in_b->key) != 0;
-    json_t *item = append_object(list);
-    put(item, "path", answer_path(region_row_region(row)));
-    put(item, "parent", parent_position(row, positions));
-    put_text(item, "status", !row->in_a ? "appeared" : !row->in_b ? "vanished" : moved ? "moved" : "both");
-    put(item, "path_a", answer_path(moved ? row->in_a : NULL));
-    put_text(item, "source", region_row_region(row)->source);
+    static const char *const statuses[] = {"both", "appeared", "vanished", "moved"};
+    json_t *item = answer_add_object(list);
+    answer_put(item, "path", answer_path(comparison_region(row)));
+    answer_put(item, "parent", parent_position(row, positions));
+    answer_put_text(item, "status", statuses[row->status]);
+    answer_put(item, "path_a", answer_path(row->status == REGION_MOVED ? row->in_a : NULL));
+    answer_put_text(item, "source", comparison_region(row)->source);
     contrast_put(item, &row->contrast);
-    put_real(item, "mean_a", row->mean_a);
-    put_real(item, "mean_b", row->mean_b);
-    put_real(item, "self_a", row->self_a);
-    put_real(item, "self_b", row->self_b);
-    put_real(item, "self_difference", row->self_difference);
-    put_real(item, "share", row->share);
-    put_real(item, "imbalance_a", imbalance_of(row->in_a, row->contrast.probe.name));
-    put_real(item, "imbalance_b", imbalance_of(row->in_b, row->contrast.probe.name));
+    answer_put_real(item, "mean_a", row->mean_a);
+    answer_put_real(item, "mean_b", row->mean_b);
+    answer_put_real(item, "self_a", row->self_a);
+    answer_put_real(item, "self_b", row->self_b);
+    answer_put_real(item, "self_difference", row->self_difference);
+    answer_put_real(item, "share", row->share);
+    answer_put_real(item, "imbalance_a", row->imbalance_a);
+    answer_put_real(item, "imbalance_b", row->imbalance_b);
 }
 
 void compare_put_regions(struct comparison *comparison)
 {
-    json_t *list = put_array(comparison->answer, "regions");
-    put(comparison->answer, "region_total", NULL);
+    json_t *list = answer_put_array(comparison->answer, "regions");
+    answer_put(comparison->answer, "region_total", NULL);
     if (!comparison->region_count)
         return;
-    json_t *total = put_object(comparison->answer, "region_total");
-    put_text(total, "metric", comparison->region_probe.name);
-    put_text(total, "unit", comparison->region_probe.unit);
-    put_real(total, "a", comparison->regions_a);
-    put_real(total, "b", comparison->regions_b);
-    put_real(total, "difference", comparison->region_difference);
+    json_t *total = answer_put_object(comparison->answer, "region_total");
+    answer_put_text(total, "metric", comparison->region_probe.name);
+    answer_put_text(total, "unit", comparison->region_probe.unit);
+    answer_put_real(total, "a", comparison->regions_a);
+    answer_put_real(total, "b", comparison->regions_b);
+    answer_put_real(total, "difference", comparison->region_difference);
     struct lookup positions[2] = {0};
     for (size_t i = 0; i < comparison->region_count; i++) {
         const struct region_row *row = &comparison->regions[i];

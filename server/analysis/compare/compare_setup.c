@@ -2,91 +2,86 @@
 #include "server/analysis/compare/comparison.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "common/util/text.h"
+#include "common/run/params.h"
 #include "server/analysis/answer.h"
-#include "server/analysis/setup.h"
 #include "server/analysis/words.h"
 
-static const json_t *find_difference(const json_t *differences, const char *kind, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(differences); i++) {
-        const json_t *row = json_array_get(differences, i);
-        if (text_equal(get_text(row, "kind"), kind) && text_equal(get_text(row, "name"), name))
-            return row;
-    }
-    return NULL;
-}
-
-static void warn_of(struct comparison *comparison, const json_t *row, const char *things,
+static void warn_of(struct comparison *comparison, enum setup_kind kind, const char *name, const char *things,
                     const char *consequence)
 {
-    if (!row)
-        return;
-    struct buffer values = {0};
-    words_add_scalar(&values, json_object_get(row, "a"));
-    buffer_add(&values, " and ");
-    words_add_scalar(&values, json_object_get(row, "b"));
-    append_sentence(comparison->warnings, "The %s differ (%s), so %s.", things, buffer_text(&values),
-                    consequence);
-    buffer_release(&values);
+    const struct setup_row *row = setup_difference(&comparison->setup, kind, name);
+    if (row)
+        answer_add_sentence(comparison->warnings, "The %s differ (%s and %s), so %s.", things,
+                            words_field(row->a).text, words_field(row->b).text, consequence);
 }
 
 static bool warn_if_mixed(struct comparison *comparison, struct run_view runs, const char *letter)
 {
     for (size_t i = 1; i < runs.count; i++)
         if (!setup_same_configuration(runs.items[0], runs.items[i])) {
-            append_sentence(comparison->warnings,
-                            "The runs of %s are not all of one configuration, so what differs "
-                            "between them counts as noise.",
-                            letter);
+            answer_add_sentence(comparison->warnings,
+                                "The runs of %s are not all of one configuration, so what differs "
+                                "between them counts as noise.",
+                                letter);
             return true;
         }
     return false;
 }
 
-static double factor_of(const json_t *row)
+static double count_of(const struct field *field)
 {
-    return row ? get_real(row, "b") / get_real(row, "a") : 1;
+    return field && field->kind == FIELD_NUMBER ? number_value(field->number) : NAN;
 }
 
-static void detect_scaling(struct comparison *comparison, const json_t *differences)
+static void detect_scaling(struct comparison *comparison)
 {
-    for (size_t i = 0; i < json_array_size(differences); i++) {
-        const json_t *row = json_array_get(differences, i);
-        if (!text_equal(get_text(row, "kind"), "env") && !setup_is_layout(get_text(row, "name")))
+    const struct setup *setup = &comparison->setup;
+    for (size_t i = 0; i < setup->differences.count; i++)
+        if (setup->differences.items[i].kind != SETUP_ENV &&
+            !params_find(setup->differences.items[i].name)->is_layout)
             return;
-    }
     /* Trading ranks for threads is no step along one axis. */
-    if (factor_of(find_difference(differences, "param", "threads")) != 1 &&
-        factor_of(find_difference(differences, "param", "ranks")) != 1)
+    if (setup_difference(setup, SETUP_PARAM, "threads") && setup_difference(setup, SETUP_PARAM, "ranks"))
         return;
-    for (const char *const *name = setup_processor_params; *name; name++) {
-        const json_t *row = find_difference(differences, "param", *name);
-        if (row && get_real(row, "a") > 0 && get_real(row, "b") > 0) {
-            comparison->scaled_by = *name;
-            comparison->scaled_a = get_real(row, "a");
-            comparison->scaled_b = get_real(row, "b");
-            return;
+    for (const struct known_param *param = params_known; param->name && !comparison->scaled_by; param++) {
+        const struct setup_row *row = setup_difference(setup, SETUP_PARAM, param->name);
+        if (param->counts_processors && row && count_of(row->a) > 0 && count_of(row->b) > 0) {
+            comparison->scaled_by = param->name;
+            comparison->scaled_a = count_of(row->a);
+            comparison->scaled_b = count_of(row->b);
         }
+    }
+}
+
+static void put_rows(json_t *list, struct setup_rows rows, bool differ)
+{
+    static const char *const kinds[] = {
+        [SETUP_FIELD] = "field", [SETUP_PARAM] = "param", [SETUP_ENV] = "env"};
+    for (size_t i = 0; i < rows.count; i++) {
+        json_t *row = answer_add_object(list);
+        answer_put_text(row, "name", rows.items[i].name);
+        answer_put_text(row, "kind", kinds[rows.items[i].kind]);
+        answer_put(row, differ ? "a" : "value", field_to_json(rows.items[i].a));
+        if (differ)
+            answer_put(row, "b", field_to_json(rows.items[i].b));
     }
 }
 
 void compare_setup(struct comparison *comparison)
 {
-    json_t *differences = put_array(comparison->answer, "differences");
-    json_t *same = put_array(comparison->answer, "same");
-    for (enum setup_kind kind = SETUP_FIELD; kind <= SETUP_ENV; kind++)
-        setup_compare(comparison->a.runs, comparison->b.runs, kind, differences, same);
-    warn_of(comparison, find_difference(differences, "field", "app"), "applications",
-            "the sides do different work");
-    warn_of(comparison, find_difference(differences, "field", "machine"), "machines",
+    struct run_view a = comparison->a.runs, b = comparison->b.runs;
+    setup_compare(&comparison->setup, &comparison->arena, a, b, SETUP_FIELD);
+    setup_compare(&comparison->setup, &comparison->arena, a, b, SETUP_PARAM);
+    setup_compare(&comparison->setup, &comparison->arena, a, b, SETUP_ENV);
+    put_rows(answer_put_array(comparison->answer, "differences"), comparison->setup.differences, true);
+    put_rows(answer_put_array(comparison->answer, "same"), comparison->setup.same, false);
+    warn_of(comparison, SETUP_FIELD, "app", "applications", "the sides do different work");
+    warn_of(comparison, SETUP_FIELD, "machine", "machines",
             "counters and power may not mean the same on both");
-    warn_of(comparison, find_difference(differences, "param", "input"), "inputs",
-            "the sides may do different work");
-    bool mixed = warn_if_mixed(comparison, comparison->a.runs, "A");
-    mixed |= warn_if_mixed(comparison, comparison->b.runs, "B");
+    warn_of(comparison, SETUP_PARAM, "input", "inputs", "the sides may do different work");
+    bool mixed = warn_if_mixed(comparison, a, "A");
+    mixed |= warn_if_mixed(comparison, b, "B");
     if (!mixed)
-        detect_scaling(comparison, differences);
+        detect_scaling(comparison);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/run/params.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/words.h"
@@ -11,6 +12,9 @@
 /* Regions are named until they explain this much, and none that explains less than the second. */
 #define ENOUGH_SHARE 0.6
 #define LEAST_SHARE 0.1
+#define NEARLY_ALL 0.995
+/* Moves that differ by less are equal but for rounding, and the first of them is named. */
+#define TIE_SHARE 1e-9
 enum { MOST_NAMED = 4 };
 
 static void begin_sentence(struct buffer *out)
@@ -27,7 +31,7 @@ static bool is_duration(const struct contrast *contrast)
 
 static struct phrase value_of(const struct contrast *contrast, const struct observed *side)
 {
-    return words_value(number_value(side->value), contrast->probe.unit);
+    return figure_quantity(side->value, contrast->probe.unit);
 }
 
 static void add_interval(struct buffer *out, const struct contrast *contrast)
@@ -40,29 +44,27 @@ static void add_interval(struct buffer *out, const struct contrast *contrast)
                       words_value(ends[0], contrast->probe.unit).text,
                       words_value(ends[1], contrast->probe.unit).text);
     else if (contrast->ratio <= 0.5 && is_duration(contrast))
-        buffer_printf(out, "95%% interval %s to %s", words_times(1 / ci[1]).text,
-                      words_times(1 / ci[0]).text);
-    else if (ci[0] <= 0.5 || ci[1] >= 2)
-        buffer_printf(out, "95%% interval %s to %s", words_times(ci[0]).text, words_times(ci[1]).text);
+        buffer_printf(out, "95%% interval %s to %s", figure_times(1 / ci[1]).text,
+                      figure_times(1 / ci[0]).text);
     else
-        buffer_printf(out, "95%% interval %s to %s", words_change(ci[0]).text, words_change(ci[1]).text);
+        buffer_printf(out, "95%% interval %s", figure_change_range(ci[0], ci[1]).text);
 }
 
 static void add_move(struct buffer *out, const struct contrast *headline)
 {
     double ratio = headline->ratio;
-    struct phrase name = words_name(headline->probe.name);
+    struct phrase name = figure_name(headline->probe.name);
     if (!is_duration(headline)) {
         buffer_printf(out, "%s goes from %s in A to %s in B", name.text,
                       value_of(headline, &headline->a).text, value_of(headline, &headline->b).text);
         if (ratio > 0 && number_value(headline->a.value) > 0)
-            buffer_printf(out, ", %s", words_change(ratio).text);
+            buffer_printf(out, ", %s", figure_change(ratio).text);
         return;
     }
     if (ratio >= 2)
-        buffer_printf(out, "B takes %s as long as A", words_times(ratio).text);
+        buffer_printf(out, "B takes %s as long as A", figure_times(ratio).text);
     else if (ratio <= 0.5)
-        buffer_printf(out, "B is %s as fast as A", words_times(1 / ratio).text);
+        buffer_printf(out, "B is %s as fast as A", figure_times(1 / ratio).text);
     else
         buffer_printf(out, "B takes %s %s than A", words_percent(ratio - 1).text,
                       ratio > 1 ? "longer" : "less time");
@@ -82,7 +84,7 @@ static const struct contrast *add_energy(struct buffer *out, const struct compar
                        : text_ends_with(energy->probe.name, "_mem") ? "memory "
                                                                     : "";
     if (energy->ratio >= 2)
-        buffer_printf(out, " and uses %s the %senergy", words_times(energy->ratio).text, part);
+        buffer_printf(out, " and uses %s the %senergy", figure_times(energy->ratio).text, part);
     else
         buffer_printf(out, " and uses %s %s %senergy", words_percent(energy->ratio - 1).text,
                       energy->ratio > 1 ? "more" : "less", part);
@@ -92,7 +94,7 @@ static const struct contrast *add_energy(struct buffer *out, const struct compar
 static const struct contrast *say_headline(struct buffer *out, const struct comparison *comparison)
 {
     const struct contrast *headline = comparison->headline, *energy = NULL;
-    struct phrase name = words_name(headline->probe.name);
+    struct phrase name = figure_name(headline->probe.name);
     if (headline->noise == NOISE_NONE && headline->difference == 0) {
         buffer_printf(out, "A and B have the same %s, %s", name.text, value_of(headline, &headline->a).text);
     } else if (headline->noise == NOISE_NONE || contrast_moved(headline)) {
@@ -103,9 +105,9 @@ static const struct contrast *say_headline(struct buffer *out, const struct comp
             buffer_add(out, ")");
         }
         energy = add_energy(out, comparison);
-    } else if (strcmp(headline->reason, "below_threshold") == 0) {
+    } else if (headline->reason == REASON_BELOW_THRESHOLD) {
         buffer_printf(out, "No change that matters in %s: %s is real, but under the %s threshold", name.text,
-                      words_change(headline->ratio).text, words_percent(comparison->threshold).text);
+                      figure_change(headline->ratio).text, words_percent(comparison->threshold).text);
     } else {
         buffer_printf(
             out,
@@ -121,11 +123,10 @@ static const struct contrast *say_headline(struct buffer *out, const struct comp
 
 static void say_scaling(struct buffer *out, const struct comparison *comparison)
 {
-    const json_t *scaling = json_object_get(comparison->answer, "scaling");
     buffer_printf(out, " From %s to %s %s, that is a parallel efficiency of %s if the work is the same.",
                   words_value(fmin(comparison->scaled_a, comparison->scaled_b), NULL).text,
                   words_value(fmax(comparison->scaled_a, comparison->scaled_b), NULL).text,
-                  comparison->scaled_by, words_percent(get_real(scaling, "efficiency")).text);
+                  comparison->scaled_by, words_percent(comparison->efficiency).text);
 }
 
 /* Returns whether it had anything to say. */
@@ -149,15 +150,15 @@ static bool say_where(struct buffer *out, const struct comparison *comparison)
     if (!count)
         return false;
     begin_sentence(out);
-    buffer_printf(out, "The region%s ", words_plural(count));
+    buffer_printf(out, "The region%s ", figure_plural(count));
     for (size_t i = 0; i < count; i++) {
         words_add_separator(out, i, count);
-        buffer_add(out, words_region(region_row_region(named[i])).text);
+        buffer_add(out, words_region(comparison_region(named[i])).text);
         if (!named[i]->in_a || !named[i]->in_b)
             buffer_add(out, named[i]->in_b ? " (new)" : " (gone)");
     }
     buffer_printf(out, " account%s for %s of the difference.", count == 1 ? "s" : "",
-                  share > 0.995 ? "all" : words_percent(share).text);
+                  share > NEARLY_ALL ? "all" : words_percent(share).text);
     return true;
 }
 
@@ -187,11 +188,11 @@ static size_t say_moved_regions(struct buffer *out, const struct comparison *com
     else
         buffer_printf(out, "Of %zu regions, %zu got worse and %zu better; the largest change is in ",
                       comparison->region_count, by_verdict[VERDICT_WORSE], by_verdict[VERDICT_BETTER]);
-    buffer_printf(out, "%s, from %s to %s", words_region(region_row_region(most)).text,
+    buffer_printf(out, "%s, from %s to %s", words_region(comparison_region(most)).text,
                   value_of(&most->contrast, &most->contrast.a).text,
                   value_of(&most->contrast, &most->contrast.b).text);
     if (most->contrast.ratio > 0)
-        buffer_printf(out, " (%s)", words_change(most->contrast.ratio).text);
+        buffer_printf(out, " (%s)", figure_change(most->contrast.ratio).text);
     buffer_add_char(out, '.');
     return count;
 }
@@ -202,19 +203,19 @@ static void say_regions_alone(struct buffer *out, const struct comparison *compa
     size_t unsure = 0, tested = 0;
     for (size_t i = 0; i < comparison->region_count; i++) {
         tested += comparison->regions[i].contrast.noise != NOISE_NONE;
-        unsure += strcmp(comparison->regions[i].contrast.reason, "inconclusive") == 0;
+        unsure += comparison->regions[i].contrast.reason == REASON_INCONCLUSIVE;
     }
     if (!tested) {
         buffer_printf(out, "The regions' %s adds up to %s in A and %s in B",
-                      words_name(comparison->region_probe.name).text,
+                      figure_name(comparison->region_probe.name).text,
                       words_value(comparison->regions_a, comparison->region_probe.unit).text,
                       words_value(comparison->regions_b, comparison->region_probe.unit).text);
         if (top->self_difference != 0)
-            buffer_printf(out, "; %s moved most", words_region(region_row_region(top)).text);
+            buffer_printf(out, "; %s moved most", words_region(comparison_region(top)).text);
         buffer_add_char(out, '.');
     } else if (!say_moved_regions(out, comparison)) {
         buffer_printf(out, "No change stands out from the noise in any of %zu region%s.", tested,
-                      words_plural(tested));
+                      figure_plural(tested));
     }
     if (unsure)
         buffer_printf(out, " %zu %s too noisy to tell.", unsure, unsure == 1 ? "is" : "are");
@@ -230,7 +231,7 @@ static void say_other_metrics(struct buffer *out, const struct comparison *compa
         if (contrast == comparison->headline || contrast == energy || !contrast_moved(contrast))
             continue;
         count++;
-        if (!most || fabs(log(contrast->ratio)) > fabs(log(most->ratio)) * (1 + 1e-9))
+        if (!most || fabs(log(contrast->ratio)) > fabs(log(most->ratio)) * (1 + TIE_SHARE))
             most = contrast;
     }
     if (!most)
@@ -239,36 +240,29 @@ static void say_other_metrics(struct buffer *out, const struct comparison *compa
         buffer_add(out, " One other metric changed: ");
     else
         buffer_printf(out, " %zu other metrics changed, most of all ", count);
-    buffer_printf(out, "%s (%s).", words_name(most->probe.name).text,
-                  most->ratio > 0        ? words_change(most->ratio).text
+    buffer_printf(out, "%s (%s).", figure_name(most->probe.name).text,
+                  most->ratio > 0        ? figure_change(most->ratio).text
                   : most->difference > 0 ? "up"
                                          : "down");
 }
 
 static const char *setting_in_words(const char *name)
 {
-    static const char *const words[][2] = {
-        {"app", "application"},        {"nodes", "node count"}, {"ranks", "rank count"},
-        {"threads", "thread count"},   {"cores", "core count"}, {"ranks_per_node", "ranks per node"},
-        {"frequency_ghz", "frequency"}};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcmp(name, words[i][0]) == 0)
-            return words[i][1];
-    return name;
+    const char *known = params_find(name)->in_words;
+    return known ? known : text_equal(name, "app") ? "application" : name;
 }
 
 static void say_setup(struct buffer *out, const struct comparison *comparison)
 {
-    const json_t *differences = json_object_get(comparison->answer, "differences");
+    struct setup_rows differences = comparison->setup.differences;
     size_t count = 0;
-    while (count < json_array_size(differences) &&
-           !text_equal(get_text(json_array_get(differences, count), "kind"), "env"))
+    while (count < differences.count && differences.items[count].kind != SETUP_ENV)
         count++;
     size_t named = count > MOST_NAMED + 1 ? MOST_NAMED : count;
     for (size_t i = 0; i < named; i++) {
         buffer_add(out, i ? "" : " They differ in ");
         words_add_separator(out, i, named + (count > named));
-        buffer_add(out, words_name(setting_in_words(get_text(json_array_get(differences, i), "name"))).text);
+        buffer_add(out, figure_name(setting_in_words(differences.items[i].name)).text);
     }
     if (count > named)
         buffer_printf(out, " and %zu more settings", count - named);
@@ -285,8 +279,8 @@ static void say_noise(struct buffer *out, const struct comparison *comparison)
         return;
     if (about->noise != NOISE_NONE)
         buffer_printf(out, " Noise is judged from %s.", about->noise_detail);
-    else if (get_real(comparison->answer, "tested") > 0)
-        buffer_printf(out, " The noise of %s is unknown.", words_name(about->probe.name).text);
+    else if (comparison->tested)
+        buffer_printf(out, " The noise of %s is unknown.", figure_name(about->probe.name).text);
     else
         buffer_add(out, " One run each, so noise is unknown.");
 }
@@ -294,7 +288,7 @@ static void say_noise(struct buffer *out, const struct comparison *comparison)
 void compare_summarise(struct comparison *comparison)
 {
     const struct contrast *headline = comparison->headline;
-    bool scaled = json_is_object(json_object_get(comparison->answer, "scaling"));
+    bool scaled = comparison->efficiency > 0;
     struct buffer out = {0};
     if (headline) {
         const struct contrast *energy = say_headline(&out, comparison);
@@ -313,5 +307,5 @@ void compare_summarise(struct comparison *comparison)
     if (!scaled)
         say_setup(&out, comparison);
     say_noise(&out, comparison);
-    put_buffer(comparison->answer, "summary", &out);
+    answer_put_buffer(comparison->answer, "summary", &out);
 }

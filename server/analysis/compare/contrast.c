@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "common/run/derive.h"
-#include "common/run/run_json.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/stats/noise.h"
 #include "server/analysis/stats/stats.h"
@@ -112,7 +111,7 @@ static const char *describe(struct arena *arena, const struct observed *observed
     if (observed->summary)
         return arena_format(arena, "a summary of %.0f repetitions", number_value(observed->summary->n));
     return arena_format(arena, "%zu %s%s", observed->count, observed->from_samples ? "sample" : "run",
-                        words_plural(observed->count));
+                        figure_plural(observed->count));
 }
 
 static void name_noise(struct contrast *contrast, struct arena *arena, const struct side *a)
@@ -131,7 +130,7 @@ static void name_noise(struct contrast *contrast, struct arena *arena, const str
 
 /* Welch's test is too bold when a few repetitions happen to agree, so the side with fewer is taken to scatter
  * at least as much as both do together. Unless it is plainly noisier, it then shares what the other knows. */
-static void steady(struct estimate *fewer, const struct estimate *more)
+static void pool_variance(struct estimate *fewer, const struct estimate *more)
 {
     double degrees = fewer->degrees + more->degrees;
     double pooled = (fewer->variance * fewer->degrees + more->variance * more->degrees) / degrees;
@@ -149,7 +148,7 @@ static double standard_error(struct estimate a, struct estimate b, bool same_sou
         return sqrt(known.variance * (1 / a.count + 1 / b.count));
     }
     if (a.count != b.count)
-        steady(a.count < b.count ? &a : &b, a.count < b.count ? &b : &a);
+        pool_variance(a.count < b.count ? &a : &b, a.count < b.count ? &b : &a);
     double of_a = a.variance / a.count, of_b = b.variance / b.count;
     double sum = of_a + of_b, share = sum > 0 ? of_a / sum : 0.5;
     *degrees = 1 / (share * share / a.degrees + (1 - share) * (1 - share) / b.degrees);
@@ -227,7 +226,7 @@ void contrast_measure(struct contrast *contrast, struct arena *arena, const stru
                                   .p_raw = NAN,
                                   .p = NAN,
                                   .verdict = VERDICT_UNKNOWN,
-                                  .reason = "no_noise"};
+                                  .reason = REASON_NO_NOISE};
     observe_values(&contrast->a, arena, a->runs, probe_a);
     observe_values(&contrast->b, arena, b->runs, probe_b);
     double from = number_value(contrast->a.value);
@@ -241,13 +240,6 @@ void contrast_measure(struct contrast *contrast, struct arena *arena, const stru
         test(contrast, arena, a, probe_a, b);
 }
 
-enum verdict verdict_of_change(enum better better, bool rose)
-{
-    if (better == BETTER_NEITHER)
-        return VERDICT_CHANGED;
-    return rose == (better == BETTER_HIGHER) ? VERDICT_BETTER : VERDICT_WORSE;
-}
-
 static void give_verdict(struct contrast *contrast, double threshold)
 {
     double size = fabs(number_value(contrast->a.value));
@@ -256,15 +248,15 @@ static void give_verdict(struct contrast *contrast, double threshold)
     bool real = contrast->p < SIGNIFICANCE && (contrast->t > 0) == (contrast->difference > 0);
     if (real && !small) {
         contrast->verdict = verdict_of_change(contrast->probe.better, contrast->difference > 0);
-        contrast->reason = "significant";
+        contrast->reason = REASON_SIGNIFICANT;
     } else if (widest <= fmax(threshold, NO_CHANGE_TOLERANCE) * size && (small || (low <= 0 && high >= 0))) {
         contrast->verdict = VERDICT_NO_CHANGE;
-        contrast->reason = real ? "below_threshold" : "within_noise";
+        contrast->reason = real ? REASON_BELOW_THRESHOLD : REASON_WITHIN_NOISE;
     } else if (real && widest <= 2 * threshold * size) {
         contrast->verdict = VERDICT_NO_CHANGE;
-        contrast->reason = "below_threshold";
+        contrast->reason = REASON_BELOW_THRESHOLD;
     } else {
-        contrast->reason = "inconclusive";
+        contrast->reason = REASON_INCONCLUSIVE;
     }
 }
 
@@ -287,30 +279,26 @@ size_t contrast_judge(struct contrast *const *family, size_t count, double thres
 
 bool contrast_moved(const struct contrast *contrast)
 {
-    return contrast->verdict <= VERDICT_CHANGED;
-}
-
-const char *verdict_name(enum verdict verdict)
-{
-    static const char *const names[] = {"better", "worse", "changed", "no_change", "unknown"};
-    return names[verdict];
+    return contrast->verdict != VERDICT_NO_CHANGE && contrast->verdict != VERDICT_UNKNOWN;
 }
 
 void contrast_put(json_t *row, const struct contrast *contrast)
 {
     static const char *const sources[] = {"none", "samples", "summary", "history"};
-    put(row, "a", number_to_json(contrast->a.value));
-    put(row, "b", number_to_json(contrast->b.value));
-    put_real(row, "ratio", contrast->ratio);
-    put(row, "ci", answer_interval(contrast->ci));
-    put_real(row, "difference", contrast->difference);
-    put(row, "difference_ci", answer_interval(contrast->difference_ci));
-    put_real(row, "p", contrast->p);
-    put_real(row, "p_raw", contrast->p_raw);
-    put_text(row, "noise", sources[contrast->noise]);
-    put_text(row, "noise_detail", contrast->noise_detail);
-    put_text(row, "verdict", verdict_name(contrast->verdict));
-    put_text(row, "reason", contrast->reason);
+    static const char *const reasons[] = {"no_noise", "significant", "below_threshold", "within_noise",
+                                          "inconclusive"};
+    answer_put(row, "a", number_to_json(contrast->a.value));
+    answer_put(row, "b", number_to_json(contrast->b.value));
+    answer_put_real(row, "ratio", contrast->ratio);
+    answer_put(row, "ci", answer_interval(contrast->ci));
+    answer_put_real(row, "difference", contrast->difference);
+    answer_put(row, "difference_ci", answer_interval(contrast->difference_ci));
+    answer_put_real(row, "p", contrast->p);
+    answer_put_real(row, "p_raw", contrast->p_raw);
+    answer_put_text(row, "noise", sources[contrast->noise]);
+    answer_put_text(row, "noise_detail", contrast->noise_detail);
+    answer_put_text(row, "verdict", verdict_name(contrast->verdict));
+    answer_put_text(row, "reason", reasons[contrast->reason]);
 }
 
 /* Between the summary's quantiles; NaN outside them. */
@@ -332,15 +320,15 @@ static double summary_quantile(const struct summary *summary, double probability
 static json_t *summary_distribution(const struct summary *summary, double scale, double value)
 {
     json_t *shape = json_object();
-    put(shape, "n", number_to_json(summary->n));
-    put_real(shape, "min", scale * number_value(summary->min));
-    put_real(shape, "q1", scale * summary_quantile(summary, 0.25));
-    put_real(shape, "median",
-             number_present(summary->median) ? scale * number_value(summary->median) : value);
-    put_real(shape, "q3", scale * summary_quantile(summary, 0.75));
-    put_real(shape, "max", scale * number_value(summary->max));
-    put(shape, "values", NULL);
-    json_t *quantiles = put_array(shape, "quantiles");
+    answer_put(shape, "n", number_to_json(summary->n));
+    answer_put_real(shape, "min", scale * number_value(summary->min));
+    answer_put_real(shape, "q1", scale * summary_quantile(summary, 0.25));
+    answer_put_real(shape, "median",
+                    number_present(summary->median) ? scale * number_value(summary->median) : value);
+    answer_put_real(shape, "q3", scale * summary_quantile(summary, 0.75));
+    answer_put_real(shape, "max", scale * number_value(summary->max));
+    answer_put(shape, "values", NULL);
+    json_t *quantiles = answer_put_array(shape, "quantiles");
     for (size_t i = 0; i < summary->quantile_count; i++)
         json_array_append_new(quantiles,
                               json_pack("[oo]", answer_real(summary->quantiles[i].probability),
@@ -359,13 +347,14 @@ json_t *contrast_distribution(const struct observed *observed)
     size_t count = observed->count, shown = count < DISTRIBUTION_VALUES ? count : DISTRIBUTION_VALUES;
     double *sorted = stats_sorted(observed->values, count);
     json_t *shape = json_object();
-    put_count(shape, "n", count);
+    answer_put_count(shape, "n", count);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        put_real(shape, names[i], gsl_stats_quantile_from_sorted_data(sorted, 1, count, (double)i / 4));
-    json_t *values = put_array(shape, "values");
+        answer_put_real(shape, names[i],
+                        gsl_stats_quantile_from_sorted_data(sorted, 1, count, (double)i / 4));
+    json_t *values = answer_put_array(shape, "values");
     for (size_t i = 0; i < shown; i++)
         json_array_append_new(values, answer_real(sorted[i * (count - 1) / (shown - 1)]));
-    put(shape, "quantiles", NULL);
+    answer_put(shape, "quantiles", NULL);
     free(sorted);
     return shape;
 }

@@ -4,15 +4,15 @@
 #include <jansson.h>
 
 #include "server/analysis/probe.h"
+#include "server/analysis/verdict.h"
 
 enum noise_source { NOISE_NONE, NOISE_SAMPLES, NOISE_SUMMARY, NOISE_HISTORY };
-enum verdict {
-    VERDICT_BETTER,
-    VERDICT_WORSE,
-    VERDICT_CHANGED,
-    VERDICT_NO_CHANGE,
-    VERDICT_UNKNOWN,
-    VERDICT_COUNT
+enum reason {
+    REASON_NO_NOISE,
+    REASON_SIGNIFICANT,
+    REASON_BELOW_THRESHOLD,
+    REASON_WITHIN_NOISE,
+    REASON_INCONCLUSIVE
 };
 
 /* From this many runs on a side, the scatter between runs is the noise, and their own samples are set aside.
@@ -46,7 +46,7 @@ struct contrast {
     const char *noise_detail;
     bool borrowed_noise; /* one side had no noise of its own */
     enum verdict verdict;
-    const char *reason;
+    enum reason reason;
 };
 
 /* Reads and tests the quantity. The probes differ only for a region that moved. */
@@ -57,9 +57,6 @@ size_t contrast_judge(struct contrast *const *family, size_t count, double thres
 /* Better, worse or changed. */
 bool contrast_moved(const struct contrast *contrast);
 
-const char *verdict_name(enum verdict verdict);
-/* The verdict on a real rise or fall. */
-enum verdict verdict_of_change(enum better better, bool rose);
 /* Sets the values, intervals, test and verdict in an answer's row. */
 void contrast_put(json_t *row, const struct contrast *contrast);
 /* A new reference; null if the side has no repetitions. */

@@ -1,11 +1,7 @@
 /* A metric over time for each configuration, with its change points. */
 #pragma once
 
-#include <jansson.h>
-
-#include "server/analysis/probe.h"
-
-#define HISTORY_DEFAULT_THRESHOLD 0.01
+#include "server/analysis/setup.h"
 
 struct history_point {
     int64_t id;
@@ -14,20 +10,35 @@ struct history_point {
     struct number value;
 };
 
-struct history_request {
-    struct probe probe;
-    double threshold;
-    /* Gives the env of the runs around a change. The analysis destroys the run; NULL if it is gone. */
-    struct run *(*load)(void *context, int64_t id);
-    void *context;
+/* The step from one level to the next. */
+struct history_change {
+    const struct history_series *series;
+    size_t segment; /* the one that it starts */
+    /* The runs whose env may explain it: the first after it, the last before it, and one a little earlier. */
+    int64_t after_id, before_id, earlier_id;
+    struct setup_rows env; /* set by history_explain */
 };
 
-/* One entry of `series`. `example` is any run of the configuration, and `points` come oldest first. */
-json_t *history_series(const struct history_request *request, const struct run *example,
-                       const struct history_point *points, size_t count);
-/* The whole answer. Consumes the array of series. */
-json_t *history_answer(const struct probe *probe, json_t *series, bool truncated);
-/* Appends a series' changes in the form that lists the changes of a whole archive. */
-void history_collect_changes(json_t *changes, const struct probe *probe, const json_t *series);
-/* The answer with the newest `limit` of those. Consumes the array. */
-json_t *history_recent_changes(json_t *changes, size_t limit);
+struct history_series {
+    struct probe probe;
+    const struct run *example;    /* any run of the configuration */
+    struct history_point *points; /* oldest first */
+    size_t count;
+
+    /* Set by history_find_changes, which finds one change fewer than segments. */
+    bool *outliers;
+    size_t *bounds, segments;
+    double *levels, noise;
+    struct history_change *changes;
+};
+
+/* Needs at least one point. The results live in `arena`. */
+void history_find_changes(struct history_series *series, double threshold, struct arena *arena);
+/* Takes the runs that the change names, with their env; NULL for one that is gone. Keeps nothing of them. */
+void history_explain(struct history_change *change, struct run *earlier, struct run *before,
+                     struct run *after, struct arena *arena);
+
+json_t *history_answer(const struct probe *probe, struct history_series *const *all, size_t count,
+                       bool truncated);
+/* The answer with the newest `limit` changes of all the series. */
+json_t *history_recent_changes(struct history_series *const *all, size_t count, size_t limit);

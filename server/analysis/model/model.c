@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/words.h"
 
@@ -45,7 +44,7 @@ static void add_term_name(struct buffer *out, const struct model_data *data, con
 {
     const char *per = model->form == FORM_EAMOM ? "/cycle" : model->target == TARGET_RUNTIME ? "" : "/s";
     if (term->counter != NO_COUNTER)
-        buffer_printf(out, "%s%s%s", words_name(data->counters[term->counter]).text, per,
+        buffer_printf(out, "%s%s%s", figure_name(data->counters[term->counter]).text, per,
                       term->frequency_power ? " * " : "");
     if (term->frequency_power)
         buffer_printf(out, term->frequency_power == 1 ? "f" : "f^%d", term->frequency_power);
@@ -65,7 +64,7 @@ static void put_terms(json_t *form, const struct model_data *data, const struct 
     struct buffer formula = {0};
     buffer_printf(&formula, "%s%s =", model_target_names[model->target],
                   model->per_cycle ? " / cycles per rank" : "");
-    json_t *terms = put_array(form, "terms");
+    json_t *terms = answer_put_array(form, "terms");
     for (size_t t = 0; t < model->term_count; t++) {
         const struct model_term *term = &model->terms[t];
         struct buffer name = {0};
@@ -73,59 +72,62 @@ static void put_terms(json_t *form, const struct model_data *data, const struct 
         buffer_printf(&formula, "%s %.4g%s%s", t ? " +" : "", term->coefficient, name.length ? " * " : "",
                       buffer_text(&name));
         buffer_add(&name, name.length ? "" : "constant");
-        json_t *row = append_object(terms);
-        put_buffer(row, "name", &name);
-        put_text(row, "counter", term->counter == NO_COUNTER ? NULL : data->counters[term->counter]);
-        put_real(row, "frequency_power", term->frequency_power);
-        put_real(row, "coefficient", term->coefficient);
-        put_real(row, "share", term_shares[t]);
+        json_t *row = answer_add_object(terms);
+        answer_put_buffer(row, "name", &name);
+        answer_put_text(row, "counter", term->counter == NO_COUNTER ? NULL : data->counters[term->counter]);
+        answer_put_real(row, "frequency_power", term->frequency_power);
+        answer_put_real(row, "coefficient", term->coefficient);
+        answer_put_real(row, "share", term_shares[t]);
         shares[term->counter] += term_shares[t];
     }
-    put_buffer(form, "formula", &formula);
+    answer_put_buffer(form, "formula", &formula);
 }
 
-static void put_ranking(json_t *form, const struct model_data *data, const struct judged_model *judged,
+static void put_ranking(json_t *form, const struct model_data *data, struct judged_model *judged,
                         const double *shares)
 {
-    size_t order[MODEL_MAX_COUNTERS];
+    size_t *order = judged->ranking;
     double whole = 0;
     for (size_t k = 0; k < data->counter_count; k++)
         whole += shares[k];
     gsl_sort_largest_index(order, data->counter_count, shares, 1, data->counter_count);
-    json_t *ranking = put_array(form, "ranking");
+    json_t *ranking = answer_put_array(form, "ranking");
     for (size_t k = 0; k < data->counter_count && shares[order[k]] / whole >= LEAST_SHARE; k++) {
-        json_t *row = append_object(ranking);
-        put_text(row, "counter", data->counters[order[k]]);
-        put_real(row, "share", shares[order[k]] / whole);
-        put_real(row, "correlation", model_correlation(&judged->model, judged->rows, order[k]));
+        json_t *row = answer_add_object(ranking);
+        answer_put_text(row, "counter", data->counters[order[k]]);
+        answer_put_real(row, "share", shares[order[k]] / whole);
+        judged->top_share = shares[order[0]] / whole;
+        judged->ranked++;
+        answer_put_real(row, "correlation", model_correlation(&judged->model, judged->rows, order[k]));
     }
 }
 
-static json_t *form_to_json(const struct model_data *data, const struct judged_model *judged)
+static json_t *form_to_json(const struct model_data *data, struct judged_model *judged)
 {
     double shares[MODEL_MAX_COUNTERS + 1] = {0};
     json_t *form = json_object();
-    put_text(form, "form", model_form_names[judged->model.form]);
-    put_real(form, "cv_error", judged->cv_error);
-    put_real(form, "cv_error_max", judged->cv_error_max);
-    put_real(form, "fit_error", judged->fit_error);
+    answer_put_text(form, "form", model_form_names[judged->model.form]);
+    answer_put_real(form, "cv_error", judged->cv_error);
+    answer_put_real(form, "cv_error_max", judged->cv_error_max);
+    answer_put_real(form, "fit_error", judged->fit_error);
     put_terms(form, data, judged, shares);
     put_ranking(form, data, judged, shares);
-    json_t *points = put_array(form, "points");
+    json_t *points = answer_put_array(form, "points");
     size_t count = judged->rows.count, shown = count < POINTS_SHOWN ? count : POINTS_SHOWN;
     for (size_t i = 0; i < shown; i++) {
         size_t at = i * count / shown;
-        json_t *point = append_object(points);
-        put_id(point, "id", judged->rows.items[at]->id);
-        put_real(point, "actual", judged->rows.items[at]->targets[judged->model.target]);
-        put_real(point, "predicted", judged->held_out[at]);
+        json_t *point = answer_add_object(points);
+        answer_put_id(point, "id", judged->rows.items[at]->id);
+        answer_put_real(point, "actual", judged->rows.items[at]->targets[judged->model.target]);
+        answer_put_real(point, "predicted", judged->held_out[at]);
     }
     return form;
 }
 
-static void put_predictions(json_t *answer, const struct model_data *data, const struct judged_model *best)
+static void put_predictions(json_t *answer, json_t *warnings, const struct model_data *data,
+                            const struct judged_model *best)
 {
-    json_t *predictions = put_array(answer, "predictions"), *warnings = json_object_get(answer, "warnings");
+    json_t *predictions = answer_put_array(answer, "predictions");
     size_t outside = 0, lacking = 0;
     for (size_t i = 0; i < data->rows.count; i++) {
         const struct model_row *row = data->rows.items[i];
@@ -133,26 +135,26 @@ static void put_predictions(json_t *answer, const struct model_data *data, const
             continue;
         double predicted = model_predict(&best->model, row);
         bool extrapolated = model_extrapolates(best, row);
-        json_t *prediction = append_object(predictions);
-        put_id(prediction, "id", row->id);
-        put_real(prediction, "predicted", predicted);
-        put_real(prediction, "actual", row->targets[best->model.target]);
-        put(prediction, "extrapolated", json_boolean(extrapolated));
+        json_t *prediction = answer_add_object(predictions);
+        answer_put_id(prediction, "id", row->id);
+        answer_put_real(prediction, "predicted", predicted);
+        answer_put_real(prediction, "actual", row->targets[best->model.target]);
+        answer_put(prediction, "extrapolated", json_boolean(extrapolated));
         outside += extrapolated;
         lacking += !isfinite(predicted);
     }
     if (outside)
-        append_sentence(
+        answer_add_sentence(
             warnings,
             "Extrapolation: %zu predicted run%s outside the frequencies or counter rates of the fit, "
             "where the cross-validated error does not hold.",
             outside, outside == 1 ? " lies" : "s lie");
     if (lacking)
-        append_sentence(
+        answer_add_sentence(
             warnings,
             "No prediction for %zu run%s without a counter, the runtime or the frequency that the "
             "model uses.",
-            lacking, words_plural(lacking));
+            lacking, figure_plural(lacking));
 }
 
 static double error_of_the_mean(const struct judged_model *judged)
@@ -169,95 +171,89 @@ static void warn_of_data(json_t *warnings, const struct model_data *data, const 
 {
     size_t left_out = count_with_target(data, best->model.target) - best->rows.count;
     if (left_out)
-        append_sentence(
+        answer_add_sentence(
             warnings,
             "Left out: %zu run%s without the runtime, the frequency or a counter that the others have.",
-            left_out, words_plural(left_out));
+            left_out, figure_plural(left_out));
     if (data->machines.count > 1)
-        append_sentence(
+        answer_add_sentence(
             warnings,
             "The runs come from %zu machines, and a model holds for one kind of hardware. Filter by machine.",
             data->machines.count);
     if (data->without_holdout)
-        append_sentence(warnings, "%zu run%s without %s form one group.", data->without_holdout,
-                        words_plural(data->without_holdout), words_name(data->options->holdout).text);
+        answer_add_sentence(warnings, "%zu run%s without %s form one group.", data->without_holdout,
+                            figure_plural(data->without_holdout), figure_name(data->options->holdout).text);
     if (!data->options->holdout && data->groups.count < MODEL_FOLDS)
-        append_sentence(
+        answer_add_sentence(
             warnings,
             "With fewer than %d configurations, held-out runs have repetitions in the fit, so the "
             "error says little about new work.",
             MODEL_FOLDS);
     if (data->too_many_counters)
-        append_sentence(warnings, "Only the first %d counters are considered.", MODEL_MAX_COUNTERS);
+        answer_add_sentence(warnings, "Only the first %d counters are considered.", MODEL_MAX_COUNTERS);
     if (best->cv_error > POOR_ERROR)
-        append_sentence(warnings,
-                        "The counters explain %s poorly, so do not lean on the ranking or the what-if.",
-                        model_target_names[best->model.target]);
+        answer_add_sentence(warnings,
+                            "The counters explain %s poorly, so do not lean on the ranking or the what-if.",
+                            model_target_names[best->model.target]);
     else if (best->cv_error > USELESS_SHARE * error_of_the_mean(best))
-        append_sentence(
+        answer_add_sentence(
             warnings,
             "The mean of %s predicts it about as well, so do not lean on the ranking or the what-if.",
             model_target_names[best->model.target]);
 }
 
-static void summarise(json_t *answer, const struct judged_model *best, const json_t *ranking)
+static void summarise(json_t *answer, const struct model_data *data, const struct judged_model *forms,
+                      const struct judged_model *best, struct least_energy least)
 {
-    const json_t *forms = json_object_get(answer, "forms"), *top = json_array_get(ranking, 0);
-    const char *form = model_form_names[best->model.form];
     struct buffer out = {0};
-    buffer_printf(&out, "The %s form predicts %s within %s on average, on runs held out from %zu", form,
-                  model_target_names[best->model.target], words_percent(best->cv_error).text,
-                  best->rows.count);
-    for (size_t i = 0; i < json_array_size(forms); i++) {
-        const json_t *other = json_array_get(forms, i);
-        if (!text_equal(get_text(other, "form"), form))
-            buffer_printf(&out, "; the %s form, within %s", get_text(other, "form"),
-                          words_percent(get_real(other, "cv_error")).text);
-    }
+    buffer_printf(&out, "The %s form predicts %s within %s on average, on runs held out from %zu",
+                  model_form_names[best->model.form], model_target_names[best->model.target],
+                  words_percent(best->cv_error).text, best->rows.count);
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        if (forms[form].folds && &forms[form] != best)
+            buffer_printf(&out, "; the %s form, within %s", model_form_names[form],
+                          words_percent(forms[form].cv_error).text);
     buffer_add_char(&out, '.');
-    if (top)
+    if (best->ranked)
         buffer_printf(&out, " Of the counters, %s weighs most (%s).",
-                      words_name(get_text(top, "counter")).text, words_percent(get_real(top, "share")).text);
-    if (!isnan(get_real(answer, "least_energy_ghz")))
-        buffer_printf(&out, " %s is least at %g GHz.", get_text(answer, "energy_metric"),
-                      get_real(answer, "least_energy_ghz"));
-    put_buffer(answer, "summary", &out);
+                      figure_name(data->counters[best->ranking[0]]).text,
+                      words_percent(best->top_share).text);
+    if (!isnan(least.frequency_ghz))
+        buffer_printf(&out, " %s is least at %g GHz.", least.metric, least.frequency_ghz);
+    answer_put_buffer(answer, "summary", &out);
 }
 
-/* Sets `forms`, and returns the ranking of the best; NULL if no form can be fitted. */
-static const json_t *judge_forms(json_t *answer, struct model_data *data, enum target target,
-                                 struct judged_model *best, struct error *error)
+/* Fills `forms`, leaving one that is not fitted without folds. Returns the best, or NULL if there is none. */
+static const struct judged_model *judge_forms(json_t *answer, json_t *warnings, struct model_data *data,
+                                              enum target target, struct judged_model *forms,
+                                              struct error *error)
 {
-    json_t *forms = put_array(answer, "forms");
-    const json_t *ranking = NULL;
+    json_t *described = answer_put_array(answer, "forms");
+    const struct judged_model *best = NULL;
     for (enum form form = 0; form < FORM_COUNT; form++) {
-        struct judged_model judged;
         if (data->options->form && strcmp(data->options->form, model_form_names[form]) != 0)
             continue;
-        if (model_judge(&judged, data, form, target, SIZE_MAX, error) < 0) {
-            append_sentence(json_object_get(answer, "warnings"), "No %s model: %s.", model_form_names[form],
-                            error->message);
+        if (model_judge(&forms[form], data, form, target, SIZE_MAX, error) < 0) {
+            answer_add_sentence(warnings, "No %s model: %s.", model_form_names[form], error->message);
+            forms[form].folds = 0;
             continue;
         }
-        json_t *described = form_to_json(data, &judged);
-        json_array_append_new(forms, described);
-        if (!ranking || judged.cv_error < best->cv_error) {
-            *best = judged;
-            ranking = json_object_get(described, "ranking");
-        }
+        json_array_append_new(described, form_to_json(data, &forms[form]));
+        if (!best || forms[form].cv_error < best->cv_error)
+            best = &forms[form];
     }
-    return ranking;
+    return best;
 }
 
 static void put_facts(json_t *answer, const struct model_data *data, const struct judged_model *best)
 {
-    put_text(answer, "target", model_target_names[best->model.target]);
-    put_text(answer, "unit", best->model.target == TARGET_RUNTIME ? "s" : "W");
-    put_text(answer, "best", model_form_names[best->model.form]);
-    put_count(answer, "runs", best->rows.count);
-    put_text(answer, "holdout", data->options->holdout);
-    put_count(answer, "folds", best->folds);
-    json_t *targets = put_array(answer, "targets"), *counters = put_array(answer, "counters");
+    answer_put_text(answer, "target", model_target_names[best->model.target]);
+    answer_put_text(answer, "unit", best->model.target == TARGET_RUNTIME ? "s" : "W");
+    answer_put_text(answer, "best", model_form_names[best->model.form]);
+    answer_put_count(answer, "runs", best->rows.count);
+    answer_put_text(answer, "holdout", data->options->holdout);
+    answer_put_count(answer, "folds", best->folds);
+    json_t *targets = answer_put_array(answer, "targets"), *counters = answer_put_array(answer, "counters");
     for (enum target target = 0; target < TARGET_COUNT; target++)
         if (count_with_target(data, target) >= MODEL_MIN_RUNS)
             json_array_append_new(targets, answer_text(model_target_names[target]));
@@ -278,17 +274,20 @@ json_t *model_analyse(struct model_data *data, struct error *error)
         return NULL;
     model_data_settle(data, target);
     json_t *answer = json_object();
-    put(answer, "summary", NULL);
-    json_t *warnings = put_array(answer, "warnings");
-    struct judged_model best;
-    const json_t *ranking = judge_forms(answer, data, target, &best, error);
-    if (!ranking || model_put_scenarios(answer, data, &best, ranking, error) < 0) {
+    answer_put(answer, "summary", NULL);
+    json_t *warnings = answer_put_array(answer, "warnings");
+    struct judged_model forms[FORM_COUNT] = {0};
+    struct least_energy least;
+    const struct judged_model *best = judge_forms(answer, warnings, data, target, forms, error);
+    if (!best || model_put_scenarios(answer, warnings, data, best, &least, error) < 0) {
         json_decref(answer);
         return NULL;
     }
-    put_facts(answer, data, &best);
-    put_predictions(answer, data, &best);
-    warn_of_data(warnings, data, &best);
-    summarise(answer, &best, ranking);
+    put_facts(answer, data, best);
+    put_predictions(answer, warnings, data, best);
+    warn_of_data(warnings, data, best);
+    if (data->options->cut_short_at)
+        answer_warn_of_limit(warnings, data->options->cut_short_at);
+    summarise(answer, data, forms, best, least);
     return answer;
 }

@@ -13,6 +13,7 @@ struct model_options {
     double cut;
     double frequency_ghz;
     int64_t run;
+    size_t cut_short_at; /* how many runs were taken, if older ones matched too; else 0 */
 };
 
 enum model_use {

@@ -1,6 +1,6 @@
 /* The activity form. Power is events per second times powers of frequency, which stand in for the voltage
  * that rises with it. Runtime is events times a cost in seconds (memory) or in cycles (the core). */
-#include "server/analysis/model/model_fit.h"
+#include "server/analysis/model/model_form.h"
 
 #include <gsl/gsl_sort.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* E-AMOM's form: a constant, a frequency term and counters per cycle, all with non-negative coefficients.
  * Counters are screened by Spearman's correlation, then narrowed by regression and by principal components.
  */
-#include "server/analysis/model/model_fit.h"
+#include "server/analysis/model/model_form.h"
 
 #include <gsl/gsl_eigen.h>
 #include <math.h>
@@ -18,7 +18,7 @@
 enum { CONSTANT_COLUMN, FREQUENCY_COLUMN, FIRST_COUNTER_COLUMN };
 enum { MAX_COLUMNS = FIRST_COUNTER_COLUMN + MODEL_MAX_COUNTERS, SCREENING_ROUNDS = 3, POWER_EXPONENT = 3 };
 
-struct selection {
+struct counter_choice {
     size_t rows, columns, most;
     double *inputs; /* by column */
     double *targets;
@@ -36,7 +36,7 @@ static struct model_term term_of(const struct model *model, size_t column, doubl
     return (struct model_term){NO_COUNTER, column == FREQUENCY_COLUMN ? power : 0, coefficient};
 }
 
-static void tabulate(struct selection *selection, const struct model *model, struct model_rows rows)
+static void tabulate(struct counter_choice *selection, const struct model *model, struct model_rows rows)
 {
     selection->allowed[CONSTANT_COLUMN] = true;
     selection->allowed[FREQUENCY_COLUMN] = model_count_frequencies(rows) > 1;
@@ -57,7 +57,7 @@ static void tabulate(struct selection *selection, const struct model *model, str
         selection->ranks[k] = stats_ranks(selection->inputs + k * rows.count, rows.count);
 }
 
-static double refit(struct selection *selection)
+static double refit(struct counter_choice *selection)
 {
     linear_solve_nonnegative(&selection->equations, selection->allowed, selection->most,
                              selection->coefficients);
@@ -66,7 +66,7 @@ static double refit(struct selection *selection)
 
 /* Admits the better half of the counters, by their correlation with what the model so far leaves unexplained.
  * The raw target would not do: frequency, or one strong counter, hides the rest. */
-static void screen(struct selection *selection)
+static void screen(struct counter_choice *selection)
 {
     double *residuals = memory_alloc(selection->rows, sizeof *residuals), strengths[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < selection->rows; i++) {
@@ -84,7 +84,7 @@ static void screen(struct selection *selection)
     free(residuals);
 }
 
-static size_t list_counters(struct selection *selection, size_t *columns)
+static size_t list_counters(struct counter_choice *selection, size_t *columns)
 {
     size_t count = 0;
     for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++) {
@@ -97,7 +97,8 @@ static size_t list_counters(struct selection *selection, size_t *columns)
 
 /* Of the columns given, the one that the fit misses least, with the sum of squares that is left without it.
  */
-static size_t least_needed(struct selection *selection, const size_t *columns, size_t count, double *residual)
+static size_t least_needed(struct counter_choice *selection, const size_t *columns, size_t count,
+                           double *residual)
 {
     size_t weakest = columns[0];
     *residual = INFINITY;
@@ -115,7 +116,7 @@ static size_t least_needed(struct selection *selection, const size_t *columns, s
 
 /* Backward elimination by the extended Bayesian information criterion, which charges for the number of
  * counters that there were to choose from. */
-static void narrow_by_regression(struct selection *selection)
+static void narrow_by_regression(struct counter_choice *selection)
 {
     double rows = (double)selection->rows, rounding = 1e-12 * selection->equations.squares;
     double price = log(rows) + 2 * log((double)selection->columns);
@@ -135,7 +136,7 @@ static void narrow_by_regression(struct selection *selection)
 }
 
 /* Finds the two counters that weigh most in the smallest principal component, if that is negligible. */
-static bool find_redundant_pair(const struct selection *selection, const size_t *columns, size_t count,
+static bool find_redundant_pair(const struct counter_choice *selection, const size_t *columns, size_t count,
                                 size_t pair[2])
 {
     double *memory = memory_alloc(count * (2 * count + 1), sizeof *memory);
@@ -166,7 +167,7 @@ static bool find_redundant_pair(const struct selection *selection, const size_t 
     return found;
 }
 
-static void narrow_by_components(struct selection *selection)
+static void narrow_by_components(struct counter_choice *selection)
 {
     for (;;) {
         size_t columns[MAX_COLUMNS], pair[2];
@@ -181,7 +182,7 @@ static void narrow_by_components(struct selection *selection)
 
 void model_fit_eamom(struct model *model, struct model_rows rows, size_t counters)
 {
-    struct selection selection = {.rows = rows.count, .columns = FIRST_COUNTER_COLUMN + counters};
+    struct counter_choice selection = {.rows = rows.count, .columns = FIRST_COUNTER_COLUMN + counters};
     selection.most = rows.count / MODEL_ROWS_PER_TERM + FIRST_COUNTER_COLUMN;
     selection.most = selection.most < MODEL_MAX_TERMS ? selection.most : MODEL_MAX_TERMS;
     selection.inputs = memory_alloc(rows.count * (selection.columns + 1), sizeof(double));

@@ -3,58 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "server/analysis/stats/stats.h"
-
-const char *const model_form_names[] = {"eamom", "activity"};
-
-double model_input(const struct model *model, const struct model_row *row, size_t counter)
-{
-    if (counter == NO_COUNTER)
-        return 1;
-    if (model->form == FORM_EAMOM)
-        return row->counts[counter] / row->counts[model->cycles];
-    /* Events per second would hand a model of runtime its own answer. */
-    if (model->target == TARGET_RUNTIME)
-        return row->counts[counter] / row->ranks;
-    return row->counts[counter] / row->nodes / row->targets[TARGET_RUNTIME];
-}
-
-double model_term_value(const struct model *model, const struct model_term *term, const struct model_row *row)
-{
-    double value = term->coefficient * model_input(model, row, term->counter);
-    for (int i = 0; i < abs(term->frequency_power); i++)
-        value = term->frequency_power > 0 ? value * row->frequency_ghz : value / row->frequency_ghz;
-    return model->per_cycle ? value * row->counts[model->cycles] / row->ranks : value;
-}
-
-double model_predict(const struct model *model, const struct model_row *row)
-{
-    double sum = 0;
-    for (size_t i = 0; i < model->term_count; i++)
-        sum += model_term_value(model, &model->terms[i], row);
-    return sum;
-}
-
-double model_correlation(const struct model *model, struct model_rows rows, size_t counter)
-{
-    double *inputs = memory_alloc(2 * rows.count, sizeof *inputs), *targets = inputs + rows.count;
-    for (size_t i = 0; i < rows.count; i++) {
-        inputs[i] = model_input(model, rows.items[i], counter);
-        targets[i] = rows.items[i]->targets[model->target];
-    }
-    double correlation = stats_spearman(inputs, targets, rows.count);
-    free(inputs);
-    return correlation;
-}
-
-double model_error(const struct model *model, struct model_rows rows)
-{
-    double sum = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        sum += fabs(model_predict(model, rows.items[i]) / rows.items[i]->targets[model->target] - 1);
-    return sum / (double)rows.count;
-}
-
 static void fit(struct model *model, const struct model_data *data, struct model_rows rows)
 {
     if (model->form == FORM_ACTIVITY) {

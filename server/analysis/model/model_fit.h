@@ -1,33 +1,7 @@
-/* Fitting and cross-validating the two forms of model; private to the model files. */
+/* Fitting a model and cross-validating it; private to the model files. */
 #pragma once
 
-#include "server/analysis/model/model_data.h"
-
-enum form { FORM_EAMOM, FORM_ACTIVITY, FORM_COUNT };
-extern const char *const model_form_names[FORM_COUNT];
-
-enum {
-    MODEL_MIN_RUNS = 10,
-    MODEL_FOLDS = 5,
-    MODEL_MAX_TERMS = 64,
-    MODEL_ROWS_PER_TERM = 3, /* fewer, and a fit follows the noise */
-    NO_COUNTER = MODEL_MAX_COUNTERS,
-};
-
-struct model_term {
-    size_t counter; /* or NO_COUNTER */
-    int frequency_power;
-    double coefficient;
-};
-
-struct model {
-    enum form form;
-    enum target target;
-    size_t cycles;
-    bool per_cycle; /* the terms add up to seconds per cycle, as E-AMOM's normalised runtime does */
-    struct model_term terms[MODEL_MAX_TERMS];
-    size_t term_count;
-};
+#include "server/analysis/model/model_form.h"
 
 /* A model of all the rows, with its errors. */
 struct judged_model {
@@ -36,23 +10,9 @@ struct judged_model {
     double *held_out; /* each row's prediction by a model that never saw its group, in the data's arena */
     double cv_error, cv_error_max, fit_error;
     size_t folds;
+    size_t ranking[MODEL_MAX_COUNTERS], ranked; /* the counters that weigh most, first; set for the answer */
+    double top_share;
 };
-
-/* A counter as the form uses it: per cycle, per second and node, or per rank. */
-double model_input(const struct model *model, const struct model_row *row, size_t counter);
-/* A term's part of the prediction, and the whole; NaN if the row lacks something that they need. */
-double model_term_value(const struct model *model, const struct model_term *term,
-                        const struct model_row *row);
-double model_predict(const struct model *model, const struct model_row *row);
-/* Spearman's coefficient between a counter's input and the target. */
-double model_correlation(const struct model *model, struct model_rows rows, size_t counter);
-/* The mean of abs(error) / actual. */
-double model_error(const struct model *model, struct model_rows rows);
-
-/* Both fill the terms of a model whose other fields are set. */
-void model_fit_eamom(struct model *model, struct model_rows rows, size_t counters);
-void model_fit_activity(struct model *model, struct model_rows rows, size_t counters,
-                        const char *const *names);
 
 /* Fits to `most_rows` at most, evenly spread. The error says why the data do not allow this form. */
 int model_judge(struct judged_model *judged, struct model_data *data, enum form form, enum target target,

@@ -193,13 +193,13 @@ static void add_effect(json_t *effects, const char *metric, const char *unit, do
 {
     if (isnan(before) || isnan(after))
         return;
-    json_t *effect = append_object(effects);
-    put_text(effect, "metric", metric);
-    put_text(effect, "unit", unit);
-    put_real(effect, "before", before);
-    put_real(effect, "after", after);
-    put_real(effect, "ratio", after / before);
-    put_real(effect, "cv_error", cv_error);
+    json_t *effect = answer_add_object(effects);
+    answer_put_text(effect, "metric", metric);
+    answer_put_text(effect, "unit", unit);
+    answer_put_real(effect, "before", before);
+    answer_put_real(effect, "after", after);
+    answer_put_real(effect, "ratio", after / before);
+    answer_put_real(effect, "cv_error", cv_error);
 }
 
 /* Between two counters' rates: their totals would all correlate, through the length of the run. */
@@ -222,20 +222,20 @@ static void put_what_if(json_t *answer, struct scenario *scenario, struct model_
 {
     const struct model_data *data = scenario->data;
     struct model_row after = copy_row(scenario, &scenario->baseline);
-    json_t *what_if = put_object(answer, "what_if");
-    put_text(what_if, "counter", data->counters[counter]);
-    put_real(what_if, "cut", data->options->cut);
-    json_t *cuts = put_array(what_if, "cuts"), *effects = put_array(what_if, "effects");
+    json_t *what_if = answer_put_object(answer, "what_if");
+    answer_put_text(what_if, "counter", data->counters[counter]);
+    answer_put_real(what_if, "cut", data->options->cut);
+    json_t *cuts = answer_put_array(what_if, "cuts"), *effects = answer_put_array(what_if, "effects");
     after.counts[counter] *= 1 - data->options->cut;
     for (size_t k = 0; k < data->counter_count; k++) {
         double correlation = k == counter || k == data->cycles ? 0 : rate_correlation(data, rows, counter, k);
         if (correlation < LEAST_CORRELATION)
             continue;
         after.counts[k] *= 1 - correlation * data->options->cut;
-        json_t *cut = append_object(cuts);
-        put_text(cut, "counter", data->counters[k]);
-        put_real(cut, "correlation", correlation);
-        put_real(cut, "cut", correlation * data->options->cut);
+        json_t *cut = answer_add_object(cuts);
+        answer_put_text(cut, "counter", data->counters[k]);
+        answer_put_real(cut, "correlation", correlation);
+        answer_put_real(cut, "cut", correlation * data->options->cut);
     }
     play_out(scenario, &after);
     for (enum target target = 0; target < TARGET_COUNT; target++)
@@ -245,23 +245,23 @@ static void put_what_if(json_t *answer, struct scenario *scenario, struct model_
     for (enum target target = TARGET_POWER_SYS; target < TARGET_COUNT; target++)
         add_effect(effects, model_energy_names[target], "J", energy_of(before, target),
                    energy_of(&after, target), NAN);
-    put(what_if, "extrapolated", json_boolean(any_extrapolates(scenario, &after)));
-    put_text(what_if, "caveat", caveat);
+    answer_put(what_if, "extrapolated", json_boolean(any_extrapolates(scenario, &after)));
+    answer_put_text(what_if, "caveat", caveat);
 }
 
 /* Leaves *counter at NO_COUNTER if there is nothing to cut. */
-static int choose_counter(const struct model_data *data, const json_t *ranking, size_t *counter,
+static int choose_counter(const struct model_data *data, const struct judged_model *best, size_t *counter,
                           struct error *error)
 {
     struct suggestion near = {.word = data->options->counter};
-    for (size_t i = 0; !near.word && i < json_array_size(ranking); i++)
-        if (!text_equal(get_text(json_array_get(ranking, i), "counter"), CYCLES_NAME))
-            near.word = get_text(json_array_get(ranking, i), "counter");
+    for (size_t i = 0; !near.word && i < best->ranked; i++)
+        if (best->ranking[i] != data->cycles)
+            near.word = data->counters[best->ranking[i]];
     if (text_equal(near.word, CYCLES_NAME))
         return error_set(error, ERROR_UNSUITABLE,
                          "counter: cycles follow from runtime and frequency; cut another counter");
     for (size_t k = 0; near.word && k < data->counter_count; k++) {
-        suggestion_offer(&near, data->counters[k]);
+        suggestion_consider(&near, data->counters[k]);
         if (strcmp(near.word, data->counters[k]) == 0)
             *counter = k;
     }
@@ -295,13 +295,14 @@ static size_t list_frequencies(struct model_rows rows, double asked, double *lis
     return count;
 }
 
-static void put_frequencies(json_t *answer, struct scenario *scenario, struct model_rows rows)
+static struct least_energy put_frequencies(json_t *answer, json_t *warnings, struct scenario *scenario,
+                                           struct model_rows rows)
 {
-    double listed[MAX_FREQUENCIES + 1], least = INFINITY, best = NAN,
-                                        asked = scenario->data->options->frequency_ghz;
+    double listed[MAX_FREQUENCIES + 1], runtimes[MAX_FREQUENCIES + 1], least = INFINITY, best = NAN;
+    double asked = scenario->data->options->frequency_ghz;
     bool possible = model_count_frequencies(rows) > 1 && scenario->baseline.frequency_ghz > 0;
     size_t count = possible ? list_frequencies(rows, asked, listed) : 0;
-    json_t *table = put_array(answer, "frequencies");
+    json_t *table = answer_put_array(answer, "frequencies");
     for (size_t i = 0; i < count; i++) {
         struct model_row row = copy_row(scenario, &scenario->baseline);
         row.frequency_ghz = listed[i];
@@ -309,60 +310,59 @@ static void put_frequencies(json_t *answer, struct scenario *scenario, struct mo
         if (!scenario->has[TARGET_RUNTIME])
             row.targets[TARGET_RUNTIME] = NAN;
         double energy = energy_of(&row, scenario->power);
-        json_t *entry = append_object(table);
-        put_real(entry, "frequency_ghz", listed[i]);
-        put_real(entry, "runtime", row.targets[TARGET_RUNTIME]);
-        put_real(entry, "power", scenario->power ? row.targets[scenario->power] : NAN);
-        put_real(entry, "energy", energy);
-        put(entry, "extrapolated", json_boolean(any_extrapolates(scenario, &row)));
+        json_t *entry = answer_add_object(table);
+        answer_put_real(entry, "frequency_ghz", listed[i]);
+        answer_put_real(entry, "runtime", runtimes[i] = row.targets[TARGET_RUNTIME]);
+        answer_put_real(entry, "power", scenario->power ? row.targets[scenario->power] : NAN);
+        answer_put_real(entry, "energy", energy);
+        answer_put(entry, "extrapolated", json_boolean(any_extrapolates(scenario, &row)));
         if (energy < least) {
             least = energy;
             best = listed[i];
         }
     }
-    put_text(answer, "energy_metric", model_energy_names[scenario->power]);
-    put_real(answer, "least_energy_ghz", best);
-    double stretch =
-        get_real(json_array_get(table, 0), "runtime") / get_real(json_array_get(table, count - 1), "runtime");
-    if (count && stretch - 1 < LEAST_CLOCK_EFFECT * (listed[count - 1] / listed[0] - 1))
-        append_sentence(json_object_get(answer, "warnings"),
-                        "Runtime hardly depends on frequency here. If the runs last a "
-                        "set time rather than do set work, the table of frequencies does not apply.");
+    answer_put_text(answer, "energy_metric", model_energy_names[scenario->power]);
+    answer_put_real(answer, "least_energy_ghz", best);
+    if (count &&
+        runtimes[0] / runtimes[count - 1] - 1 < LEAST_CLOCK_EFFECT * (listed[count - 1] / listed[0] - 1))
+        answer_add_sentence(warnings,
+                            "Runtime hardly depends on frequency here. If the runs last a "
+                            "set time rather than do set work, the table of frequencies does not apply.");
     if (asked > 0 && !possible)
-        append_sentence(json_object_get(answer, "warnings"),
-                        "The runs have one frequency, so nothing can be said of "
-                        "another. Give runs a frequency_ghz param, at two or more values.");
+        answer_add_sentence(warnings, "The runs have one frequency, so nothing can be said of "
+                                      "another. Give runs a frequency_ghz param, at two or more values.");
+    return (struct least_energy){model_energy_names[scenario->power], best};
 }
 
 static void put_baseline(json_t *answer, const struct model_row *row)
 {
-    json_t *baseline = put_object(answer, "baseline");
-    put_id(baseline, "id", row->id);
-    put_real(baseline, "frequency_ghz", row->frequency_ghz);
-    json_t *values = put_object(baseline, "values");
+    json_t *baseline = answer_put_object(answer, "baseline");
+    answer_put_id(baseline, "id", row->id);
+    answer_put_real(baseline, "frequency_ghz", row->frequency_ghz);
+    json_t *values = answer_put_object(baseline, "values");
     for (enum target target = 0; target < TARGET_COUNT; target++) {
         if (!isnan(row->targets[target]))
-            put_real(values, model_target_names[target], row->targets[target]);
+            answer_put_real(values, model_target_names[target], row->targets[target]);
         if (!isnan(energy_of(row, target)))
-            put_real(values, model_energy_names[target], energy_of(row, target));
+            answer_put_real(values, model_energy_names[target], energy_of(row, target));
     }
 }
 
-int model_put_scenarios(json_t *answer, struct model_data *data, const struct judged_model *best,
-                        const json_t *ranking, struct error *error)
+int model_put_scenarios(json_t *answer, json_t *warnings, struct model_data *data,
+                        const struct judged_model *best, struct least_energy *least, struct error *error)
 {
     struct scenario *scenario = arena_alloc(&data->arena, 1, sizeof *scenario);
     size_t counter = NO_COUNTER;
     scenario->data = data;
-    if (choose_counter(data, ranking, &counter, error) < 0 || choose_baseline(scenario, best, error) < 0)
+    if (choose_counter(data, best, &counter, error) < 0 || choose_baseline(scenario, best, error) < 0)
         return -1;
     choose_models(scenario, best);
     struct model_row before = copy_row(scenario, &scenario->baseline);
     play_out(scenario, &before);
     put_baseline(answer, &before);
-    put(answer, "what_if", NULL);
+    answer_put(answer, "what_if", NULL);
     if (counter != NO_COUNTER)
         put_what_if(answer, scenario, best->rows, counter, &before);
-    put_frequencies(answer, scenario, best->rows);
+    *least = put_frequencies(answer, warnings, scenario, best->rows);
     return 0;
 }

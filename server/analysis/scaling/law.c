@@ -298,7 +298,7 @@ void law_add_text(struct buffer *out, const struct law_fit *fit, const char *con
         else
             buffer_printf(out, " %c %.4g", coefficient < 0 ? '-' : '+', fabs(coefficient));
         for (size_t p = 0; p < fit->parameters; p++)
-            add_shape(out, law->shapes[t][p], words_name(names[p]).text);
+            add_shape(out, law->shapes[t][p], figure_name(names[p]).text);
     }
 }
 
@@ -308,22 +308,22 @@ json_t *law_to_json(const struct law_fit *fit, const char *const *names)
     json_t *answer = json_object();
     struct buffer text = {0};
     law_add_text(&text, fit, names);
-    put_buffer(answer, "text", &text);
-    put_real(answer, "constant", law->coefficients[0]);
-    put_real(answer, "cv_error", law->cv_error);
-    json_t *terms = put_array(answer, "terms");
+    answer_put_buffer(answer, "text", &text);
+    answer_put_real(answer, "constant", law->coefficients[0]);
+    answer_put_real(answer, "cv_error", law->cv_error);
+    json_t *terms = answer_put_array(answer, "terms");
     for (size_t t = 0; t < law->term_count; t++) {
-        json_t *term = append_object(terms);
-        put_real(term, "coefficient", law->coefficients[t + 1]);
-        json_t *factors = put_array(term, "factors");
+        json_t *term = answer_add_object(terms);
+        answer_put_real(term, "coefficient", law->coefficients[t + 1]);
+        json_t *factors = answer_put_array(term, "factors");
         for (size_t p = 0; p < fit->parameters; p++) {
             struct law_shape shape = law->shapes[t][p];
             if (!shape.numerator && !shape.logs)
                 continue;
-            json_t *factor = append_object(factors);
-            put_text(factor, "param", names[p]);
-            put_real(factor, "power", (double)shape.numerator / shape.denominator);
-            put_real(factor, "log_power", shape.logs);
+            json_t *factor = answer_add_object(factors);
+            answer_put_text(factor, "param", names[p]);
+            answer_put_real(factor, "power", (double)shape.numerator / shape.denominator);
+            answer_put_real(factor, "log_power", shape.logs);
         }
     }
     return answer;

@@ -4,33 +4,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/run/run_json.h"
+#include "common/run/params.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
-#include "server/analysis/setup.h"
 #include "server/analysis/words.h"
 
 /* A law that misses points left out by more than this describes the data badly. */
 #define POOR_LAW_ERROR 0.15
 /* With less, the study is more likely one of weak scaling. */
 #define LEAST_STRONG_SPEEDUP 1.1
+#define LEAST_STRONG_EFFICIENCY 0.5
+/* Less would be spelled as nothing. */
+#define LEAST_SERIAL_FRACTION 0.0005
 enum { CURVE_POINTS = 48, IDS_LISTED = 100, THOROUGH_SERIES = 8 };
 
 /* What is known of one series while its answer is written. */
-struct series_work {
+struct scaling_work {
     struct study *study;
     const struct study_series *series;
-    const struct probe *energy, *time; /* NULL if the runs have none */
     struct law_point *measured;
     struct law_fit fit;
     bool has_law;
+    double serial;
+    const struct region *limiting;
+    size_t region_count;
+    struct run shared; /* the app, machine and params that all its runs have */
     json_t *answer;
 };
 
 static void put_spread(json_t *row, const struct study_point *point, const struct probe *probe)
 {
     double low = INFINITY, high = -INFINITY;
-    json_t *ids = put_array(row, "ids");
+    json_t *ids = answer_put_array(row, "ids");
     for (size_t i = 0; i < point->runs.count; i++) {
         double value = number_value(probe_value(probe, point->runs.items[i]));
         low = fmin(low, value);
@@ -38,9 +43,9 @@ static void put_spread(json_t *row, const struct study_point *point, const struc
         if (i + IDS_LISTED >= point->runs.count)
             json_array_append_new(ids, json_integer(point->runs.items[i]->id));
     }
-    put_count(row, "n", point->runs.count);
-    put_real(row, "min", low);
-    put_real(row, "max", high);
+    answer_put_count(row, "n", point->runs.count);
+    answer_put_real(row, "min", low);
+    answer_put_real(row, "max", high);
 }
 
 /* Amdahl's law is about the same work on more processors. */
@@ -49,11 +54,26 @@ static bool amdahl_applies(const struct study *study)
     return !study->options->weak && study->parameters == 1;
 }
 
+/* Whether no other size or series of the same app is at least as good in time and energy, and better in one.
+ */
+static bool is_on_pareto_front(const struct study *study, const struct study_point *point)
+{
+    for (const struct study_series *series = study->series; series < study->series + study->series_count;
+         series++)
+        for (const struct study_point *other = series->points; other < series->points + series->count;
+             other++)
+            if (other->time <= point->time && other->energy <= point->energy &&
+                (other->time < point->time || other->energy < point->energy) &&
+                text_equal(other->runs.items[0]->app, point->runs.items[0]->app))
+                return false;
+    return !isnan(point->time + point->energy);
+}
+
 /* Returns the serial fraction that fits all points best, on relative error. */
-static double put_points(const struct series_work *work)
+static double put_points(const struct scaling_work *work)
 {
     const struct study *study = work->study;
-    json_t *points = put_array(work->answer, "points");
+    json_t *points = answer_put_array(work->answer, "points");
     double products = 0, squares = 0;
     for (size_t i = 0; i < work->series->count; i++) {
         const struct study_point *point = &work->series->points[i];
@@ -63,30 +83,31 @@ static double put_points(const struct series_work *work)
                excess = 1 / speed.speedup - 1 / growth;
         products += speed.speedup * speed.speedup * parallel * excess;
         squares += speed.speedup * speed.speedup * parallel * parallel;
-        json_t *row = append_object(points);
-        put(row, "x", study_x_to_json(study, point->x));
-        put_real(row, "value", work->measured[i].value);
+        json_t *row = answer_add_object(points);
+        answer_put(row, "x", study_x_to_json(study, point->x));
+        answer_put_real(row, "value", work->measured[i].value);
         put_spread(row, point, &study->probe);
-        put_real(row, "speedup", speed.speedup);
-        put_real(row, "ideal_speedup", growth);
-        put_real(row, "efficiency", speed.efficiency);
-        put_real(row, "serial_fraction", study->options->weak ? NAN : excess / parallel); /* Karp and Flatt */
-        put_real(row, "fitted", work->has_law ? law_predict(&work->fit, point->x, NULL) : NAN);
-        put_real(row, "energy", work->energy ? study_measure(point, work->energy).value : NAN);
-        put_real(row, "time", work->time ? study_measure(point, work->time).value : NAN);
-        put(row, "pareto", json_false());
+        answer_put_real(row, "speedup", speed.speedup);
+        answer_put_real(row, "ideal_speedup", growth);
+        answer_put_real(row, "efficiency", speed.efficiency);
+        answer_put_real(row, "serial_fraction",
+                        study->options->weak ? NAN : excess / parallel); /* Karp and Flatt */
+        answer_put_real(row, "fitted", work->has_law ? law_predict(&work->fit, point->x, NULL) : NAN);
+        answer_put_real(row, "energy", point->energy);
+        answer_put_real(row, "time", point->time);
+        answer_put(row, "pareto", json_boolean(is_on_pareto_front(study, point)));
     }
     double serial = products / squares;
     return amdahl_applies(study) && serial <= 1 ? fmax(0, serial) : NAN;
 }
 
-static json_t *prediction(const struct series_work *work, const double *x)
+static json_t *prediction(const struct scaling_work *work, const double *x)
 {
     json_t *row = json_object();
     double ci[2];
-    put(row, "x", study_x_to_json(work->study, x));
-    put_real(row, "value", law_predict(&work->fit, x, ci));
-    put(row, "ci", answer_interval(ci));
+    answer_put(row, "x", study_x_to_json(work->study, x));
+    answer_put_real(row, "value", law_predict(&work->fit, x, ci));
+    answer_put(row, "ci", answer_interval(ci));
     return row;
 }
 
@@ -104,16 +125,17 @@ static bool is_outside(const struct study_series *series, const double *x, size_
     return false;
 }
 
-static void put_law(const struct series_work *work)
+static void put_law(const struct scaling_work *work)
 {
     const struct study *study = work->study;
     const struct scaling_options *options = study->options;
-    put(work->answer, "law", work->has_law ? law_to_json(&work->fit, study->by) : NULL);
-    put(work->answer, "predicted", work->has_law && options->at_count ? prediction(work, options->at) : NULL);
-    if (work->has_law && options->at_count)
-        put(json_object_get(work->answer, "predicted"), "extrapolated",
-            json_boolean(is_outside(work->series, options->at, study->parameters)));
-    json_t *curve = put_array(work->answer, "curve");
+    answer_put(work->answer, "law", work->has_law ? law_to_json(&work->fit, study->by) : NULL);
+    json_t *predicted = work->has_law && options->at_count ? prediction(work, options->at) : NULL;
+    answer_put(work->answer, "predicted", predicted);
+    if (predicted)
+        answer_put(predicted, "extrapolated",
+                   json_boolean(is_outside(work->series, options->at, study->parameters)));
+    json_t *curve = answer_put_array(work->answer, "curve");
     double low = work->measured[0].x[0], high = work->measured[work->series->count - 1].x[0];
     if (options->at_count) {
         low = fmin(low, options->at[0]);
@@ -126,143 +148,114 @@ static void put_law(const struct series_work *work)
 }
 
 /* Keeps the params on which all the series' runs agree. One that grows with the size may be the problem's. */
-static void put_identity(const struct series_work *work)
+static void put_identity(struct scaling_work *work)
 {
     struct study *study = work->study;
     struct run_view runs = work->series->runs;
     const struct fields *first = &runs.items[0]->params;
-    put_configuration(work->answer, runs.items[0]);
+    work->shared = (struct run){.app = runs.items[0]->app, .machine = runs.items[0]->machine};
     for (size_t k = 0; k < first->count; k++) {
         const char *name = first->items[k].name;
-        bool constant = true, expected = setup_is_layout(name) || study->options->weak;
+        bool constant = true, expected = params_find(name)->is_layout || study->options->weak;
         for (size_t i = 1; constant && i < runs.count; i++) {
             const struct field *other = fields_find(&runs.items[i]->params, name);
             constant = other && field_equal(other, &first->items[k]);
         }
         if (constant)
-            continue;
-        json_object_del(json_object_get(work->answer, "params"), name);
-        for (size_t i = 0; i < study->options->ignore.count; i++)
-            expected |= strcmp(name, study->options->ignore.items[i]) == 0;
-        if (!expected && !text_equal(name, study->by[0]) && !text_equal(name, study->by[1]) &&
-            work->series == study->series)
-            append_sentence(study->warnings,
-                            "%s changes along with %s. If the problem grows with it, choose weak mode.",
-                            words_name(name).text, words_name(study->by[0]).text);
+            fields_set_copy(&work->shared.params, &study->arena, &first->items[k]);
+        else if (!expected && !texts_contain(&study->options->ignore, name) &&
+                 !text_equal(name, study->by[0]) && !text_equal(name, study->by[1]) &&
+                 work->series == study->series)
+            answer_add_sentence(study->warnings,
+                                "%s changes along with %s. If the problem grows with it, choose weak mode.",
+                                figure_name(name).text, figure_name(study->by[0]).text);
     }
-    struct buffer label = {0};
-    words_add_configuration(&label, work->answer);
-    put_buffer(work->answer, "label", &label);
+    answer_put_label(work->answer, &work->shared);
 }
 
-static void add_speed_sentence(struct buffer *out, const struct series_work *work,
-                               const struct region *limiting)
+static void add_speed_sentence(struct buffer *out, const struct scaling_work *work)
 {
     const struct study *study = work->study;
     size_t end = work->series->count - 1;
     const struct law_point *last = &work->measured[end],
                            *base = &work->measured[work->series->points[end].base];
     struct speed speed = study_speed(study, work->series, end, base->value, last->value);
-    buffer_printf(out, "From %s = %s to %s", words_name(study->by[0]).text,
+    buffer_printf(out, "From %s = %s to %s", figure_name(study->by[0]).text,
                   words_value(base->x[0], NULL).text, words_value(last->x[0], NULL).text);
     if (study->parameters > 1)
-        buffer_printf(out, " at %s = %s", words_name(study->by[1]).text, words_value(last->x[1], NULL).text);
-    buffer_printf(out, ", %s goes from %s to %s", words_name(study->probe.name).text,
+        buffer_printf(out, " at %s = %s", figure_name(study->by[1]).text, words_value(last->x[1], NULL).text);
+    buffer_printf(out, ", %s goes from %s to %s", figure_name(study->probe.name).text,
                   words_value(base->value, study->probe.unit).text,
                   words_value(last->value, study->probe.unit).text);
     /* Growing with a parameter such as the problem's size is no failure to speed up, nor is drawing more
      * power. */
     bool is_speed =
         !unit_base(study->probe.unit ? study->probe.unit : "") || text_equal(study->probe.unit, "s");
-    bool parallel = is_speed && (setup_is_layout(study->by[0]) || speed.speedup > 1 || study->options->weak);
+    bool parallel =
+        is_speed && (params_find(study->by[0])->is_layout || speed.speedup > 1 || study->options->weak);
     if (parallel && study->options->weak && !isnan(speed.efficiency))
         buffer_printf(out, ": a weak-scaling efficiency of %s", words_percent(speed.efficiency).text);
     else if (parallel && !isnan(speed.efficiency))
         buffer_printf(out, ": a speed-up of %.2f, at %s efficiency", speed.speedup,
                       words_percent(speed.efficiency).text);
     buffer_add_char(out, '.');
-    if (parallel && !study->options->weak && speed.speedup < LEAST_STRONG_SPEEDUP && speed.efficiency < 0.5)
+    if (parallel && !study->options->weak && speed.speedup < LEAST_STRONG_SPEEDUP &&
+        speed.efficiency < LEAST_STRONG_EFFICIENCY)
         buffer_printf(out, " If the problem grows with %s, choose weak mode.", study->by[0]);
-    double serial = get_real(work->answer, "serial_fraction");
-    if (parallel && serial >= 0.0005)
-        buffer_printf(out, " By Amdahl's law, %s is serial.", words_percent(serial).text);
-    if (limiting && get_real(work->answer, "region_count") > 1)
-        buffer_printf(out, " The region %s %s.", words_region(limiting).text,
+    if (parallel && work->serial >= LEAST_SERIAL_FRACTION)
+        buffer_printf(out, " By Amdahl's law, %s is serial.", words_percent(work->serial).text);
+    if (work->limiting && work->region_count > 1)
+        buffer_printf(out, " The region %s %s.", words_region(work->limiting).text,
                       parallel && !study->options->weak ? "limits scaling most" : "grows most");
 }
 
-static void summarise_series(const struct series_work *work, const struct region *limiting)
+static void add_summary(struct buffer *out, const struct scaling_work *work)
 {
-    const json_t *law = json_object_get(work->answer, "law"),
-                 *predicted = json_object_get(work->answer, "predicted");
-    const json_t *ci = json_object_get(predicted, "ci");
-    const char *unit = work->study->probe.unit;
-    struct buffer out = {0};
-    add_speed_sentence(&out, work, limiting);
-    if (work->has_law && !work->fit.laws[0].term_count)
-        buffer_printf(&out, " No trend stands out from a scatter of %s around %s.",
-                      words_percent(get_real(law, "cv_error")).text,
-                      words_value(get_real(law, "constant"), unit).text);
-    else if (work->has_law)
-        buffer_printf(&out, " It follows %s, %s %s on points left out.", get_text(law, "text"),
-                      get_real(law, "cv_error") > POOR_LAW_ERROR ? "but only roughly: off by" : "within",
-                      words_percent(get_real(law, "cv_error")).text);
-    else
-        buffer_printf(&out, " A law needs %d sizes.", LAW_MIN_POINTS);
-    if (json_is_array(ci))
-        buffer_printf(&out, " That predicts %s (95%% interval %s to %s)%s.",
-                      words_value(get_real(predicted, "value"), unit).text,
-                      words_value(json_number_value(json_array_get(ci, 0)), unit).text,
-                      words_value(json_number_value(json_array_get(ci, 1)), unit).text,
-                      json_is_true(json_object_get(predicted, "extrapolated"))
+    const struct study *study = work->study;
+    const struct law *law = &work->fit.laws[0];
+    const char *unit = study->probe.unit;
+    add_speed_sentence(out, work);
+    if (!work->has_law) {
+        buffer_printf(out, " Finding a scaling law takes runs at %d sizes.", LAW_MIN_POINTS);
+        return;
+    }
+    if (law->term_count) {
+        buffer_add(out, " It follows ");
+        law_add_text(out, &work->fit, study->by);
+        buffer_printf(out, ", %s %s on points left out.",
+                      law->cv_error > POOR_LAW_ERROR ? "but only roughly: off by" : "within",
+                      words_percent(law->cv_error).text);
+    } else {
+        buffer_printf(out, " No trend stands out from a scatter of %s around %s.",
+                      words_percent(law->cv_error).text, words_value(law->coefficients[0], unit).text);
+    }
+    double ci[2] = {NAN, NAN},
+           predicted = study->options->at_count ? law_predict(&work->fit, study->options->at, ci) : NAN;
+    if (isfinite(ci[0]) && isfinite(ci[1]))
+        buffer_printf(out, " That predicts %s (95%% interval %s to %s)%s.", words_value(predicted, unit).text,
+                      words_value(ci[0], unit).text, words_value(ci[1], unit).text,
+                      is_outside(work->series, study->options->at, study->parameters)
                           ? ", if it holds beyond the sizes measured"
                           : "");
-    put_buffer(work->answer, "summary", &out);
 }
 
-static void answer_series(struct series_work *work)
+static void answer_series(struct scaling_work *work)
 {
     const struct study_series *series = work->series;
-    work->measured = memory_alloc(series->count, sizeof *work->measured);
+    work->measured = arena_alloc(&work->study->arena, series->count, sizeof *work->measured);
     for (size_t i = 0; i < series->count; i++)
         work->measured[i] = study_measure(&series->points[i], &work->study->probe);
     work->has_law = law_fit(&work->fit, work->measured, series->count, work->study->parameters,
                             work->study->series_count <= THOROUGH_SERIES);
     put_identity(work);
-    double serial = put_points(work);
-    put_real(work->answer, "serial_fraction", serial);
-    put_real(work->answer, "speedup_limit", 1 / serial);
+    work->serial = put_points(work);
+    answer_put_real(work->answer, "serial_fraction", work->serial);
+    answer_put_real(work->answer, "speedup_limit", 1 / work->serial);
     put_law(work);
-    summarise_series(work, scaling_put_regions(work->answer, work->study, series));
-    free(work->measured);
-}
-
-static bool is_beaten(const json_t *all, const char *app, double time, double energy)
-{
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        const json_t *series = json_array_get(all, i), *points = json_object_get(series, "points");
-        for (size_t k = 0; text_equal(get_text(series, "app"), app) && k < json_array_size(points); k++) {
-            double other_time = get_real(json_array_get(points, k), "time");
-            double other_energy = get_real(json_array_get(points, k), "energy");
-            if (other_time <= time && other_energy <= energy && (other_time < time || other_energy < energy))
-                return true;
-        }
-    }
-    return false;
-}
-
-static void mark_pareto_front(json_t *all)
-{
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        json_t *series = json_array_get(all, i), *points = json_object_get(series, "points");
-        for (size_t k = 0; k < json_array_size(points); k++) {
-            json_t *point = json_array_get(points, k);
-            double time = get_real(point, "time"), energy = get_real(point, "energy");
-            put(point, "pareto",
-                json_boolean(!isnan(time + energy) &&
-                             !is_beaten(all, get_text(series, "app"), time, energy)));
-        }
-    }
+    work->limiting = scaling_put_regions(work->answer, work->study, series, &work->region_count);
+    struct buffer summary = {0};
+    add_summary(&summary, work);
+    answer_put_buffer(work->answer, "summary", &summary);
 }
 
 /* The first of `names` (ended by NULL) that some run has. */
@@ -293,7 +286,7 @@ static int choose_parameters(struct study *study, const struct texts *varying, s
     for (size_t p = 0; p < study->parameters; p++) {
         struct suggestion near = {.word = options->by.count ? options->by.items[p] : varying->items[0]};
         for (size_t i = 0; i < varying->count; i++) {
-            suggestion_offer(&near, varying->items[i]);
+            suggestion_consider(&near, varying->items[i]);
             if (strcmp(varying->items[i], near.word) == 0)
                 study->by[p] = near.word;
         }
@@ -305,62 +298,62 @@ static int choose_parameters(struct study *study, const struct texts *varying, s
     }
     if (options->at_count && options->at_count != study->parameters)
         return error_set(error, ERROR_USAGE, "at: give %zu number%s, one for each param in by",
-                         study->parameters, words_plural(study->parameters));
+                         study->parameters, figure_plural(study->parameters));
     return 0;
 }
 
-static void put_texts(json_t *answer, const char *key, const char *const *texts, size_t count)
+/* Returns the name of the energy that was used, or NULL. */
+static const char *measure_time_and_energy(struct study *study, struct run_view runs)
 {
-    json_t *list = put_array(answer, key);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, answer_text(texts[i]));
-}
-
-static void summarise(json_t *answer, const json_t *all)
-{
-    const json_t *longest = json_array_get(all, 0);
-    for (size_t i = 1; i < json_array_size(all); i++)
-        if (json_array_size(json_object_get(json_array_get(all, i), "points")) >
-            json_array_size(json_object_get(longest, "points")))
-            longest = json_array_get(all, i);
-    struct buffer out = {0};
-    if (json_array_size(all) > 1)
-        buffer_printf(&out, "%zu series. For %s: ", json_array_size(all), get_text(longest, "label"));
-    buffer_add(&out, get_text(longest, "summary"));
-    put_buffer(answer, "summary", &out);
+    struct probe of_energy, of_time;
+    const struct probe *energy = find_probe(runs, vocabulary_energies, &of_energy),
+                       *time = find_probe(runs, (const char *[]){"runtime", NULL}, &of_time);
+    if (!time && text_equal(study->probe.unit, "s"))
+        time = &study->probe;
+    for (struct study_series *series = study->series; series < study->series + study->series_count; series++)
+        for (struct study_point *point = series->points; point < series->points + series->count; point++) {
+            point->energy = energy ? study_measure(point, energy).value : NAN;
+            point->time = time ? study_measure(point, time).value : NAN;
+        }
+    return energy ? energy->name : NULL;
 }
 
 static json_t *answer_study(struct study *study, struct run_view runs, const struct texts *varying)
 {
-    static const char *const energies[] = {"energy_sys", "energy_cpu", "energy_gpu", "energy_mem", NULL};
-    static const char *const times[] = {"runtime", NULL};
-    struct probe energy, time;
-    struct series_work work = {study, NULL, find_probe(runs, energies, &energy),
-                               find_probe(runs, times, &time)};
-    if (!work.time && text_equal(study->probe.unit, "s"))
-        work.time = &study->probe;
+    const char *energy = measure_time_and_energy(study, runs);
     json_t *answer = json_object();
-    put(answer, "summary", NULL);
-    put_text(answer, "metric", study->probe.name);
-    put_text(answer, "unit", study->probe.unit);
-    put(answer, "region", answer_path(study->probe.region));
-    put_texts(answer, "by", study->by, study->parameters);
-    put_text(answer, "mode", study->options->weak ? "weak" : "strong");
-    put_texts(answer, "parameters", varying->items, varying->count);
-    json_t *all = put_array(answer, "series");
+    answer_put(answer, "summary", NULL);
+    answer_put_text(answer, "metric", study->probe.name);
+    answer_put_text(answer, "unit", study->probe.unit);
+    answer_put(answer, "region", answer_path(study->probe.region));
+    answer_put(answer, "by", answer_texts((struct texts){study->by, study->parameters}));
+    answer_put_text(answer, "mode", study->options->weak ? "weak" : "strong");
+    answer_put(answer, "parameters", answer_texts(*varying));
+    json_t *all = answer_put_array(answer, "series");
+    struct scaling_work *works = arena_alloc(&study->arena, study->series_count, sizeof *works),
+                        *longest = works;
     for (size_t i = 0; i < study->series_count; i++) {
-        work.series = &study->series[i];
-        work.answer = append_object(all);
-        answer_series(&work);
+        works[i] = (struct scaling_work){study, &study->series[i], .answer = answer_add_object(all)};
+        answer_series(&works[i]);
+        longest = works[i].series->count > longest->series->count ? &works[i] : longest;
     }
-    mark_pareto_front(all);
-    summarise(answer, all);
-    put_text(answer, "energy_metric", work.energy ? energy.name : NULL);
-    if (study->probe.summed && get_real(json_array_get(all, 0), "region_count") > 1)
-        append_sentence(study->warnings,
-                        "The runs have no %s of their own, so this is the sum over their outermost regions.",
-                        words_name(study->probe.name).text);
-    put(answer, "warnings", json_incref(study->warnings));
+    struct buffer summary = {0};
+    if (study->series_count > 1) {
+        buffer_printf(&summary, "%zu series. For ", study->series_count);
+        words_add_configuration(&summary, &longest->shared);
+        buffer_add(&summary, ": ");
+    }
+    add_summary(&summary, longest);
+    answer_put_buffer(answer, "summary", &summary);
+    answer_put_text(answer, "energy_metric", energy);
+    if (study->probe.summed && works[0].region_count > 1)
+        answer_add_sentence(
+            study->warnings,
+            "The runs have no %s of their own, so this is the sum over their outermost regions.",
+            figure_name(study->probe.name).text);
+    if (study->options->cut_short)
+        answer_warn_of_limit(study->warnings, runs.count);
+    answer_put(answer, "warnings", json_incref(study->warnings));
     return answer;
 }
 

@@ -13,6 +13,7 @@ struct scaling_options {
     bool weak;
     double at[LAW_MAX_PARAMETERS];
     size_t at_count;
+    bool cut_short; /* older runs matched too, and the answer must say so */
 };
 
 json_t *scaling_analyse(struct run_view runs, const struct scaling_options *options, struct error *error);

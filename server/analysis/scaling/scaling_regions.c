@@ -61,8 +61,8 @@ static bool choose_metric(const struct study *study, const struct run *run, stru
 }
 
 /* Fills and sorts `losses`. Returns the sum of all self values at the largest size. */
-static double rank(const struct study *study, const struct study_series *series, const struct probe *probe,
-                   struct loss *losses, size_t count)
+static double rank_losses(const struct study *study, const struct study_series *series,
+                          const struct probe *probe, struct loss *losses, size_t count)
 {
     const struct study_point *last = &series->points[series->count - 1], *base = &series->points[last->base];
     double *at_base = selves_at(base, probe, losses, count), *at_last = selves_at(last, probe, losses, count);
@@ -83,34 +83,34 @@ static void put_region_points(json_t *row, const struct study *study, const stru
                               const struct probe *probe, bool with_law)
 {
     struct law_point *measured = memory_alloc(series->count, sizeof *measured);
-    json_t *points = put_array(row, "points");
+    json_t *points = answer_put_array(row, "points");
     size_t count = 0;
     double base = NAN;
     for (size_t i = 0; i < series->count; i++) {
         struct law_point at = study_measure(&series->points[i], probe);
         base = series->points[i].base == i ? at.value : base;
         struct speed speed = study_speed(study, series, i, base, at.value);
-        put_real(row, "efficiency", speed.efficiency);
+        answer_put_real(row, "efficiency", speed.efficiency);
         if (isnan(at.value))
             continue;
         measured[count++] = at;
-        json_t *point = append_object(points);
-        put(point, "x", study_x_to_json(study, at.x));
-        put_real(point, "value", at.value);
-        put_real(point, "speedup", speed.speedup);
-        put_real(point, "efficiency", speed.efficiency);
+        json_t *point = answer_add_object(points);
+        answer_put(point, "x", study_x_to_json(study, at.x));
+        answer_put_real(point, "value", at.value);
+        answer_put_real(point, "speedup", speed.speedup);
+        answer_put_real(point, "efficiency", speed.efficiency);
     }
     struct law_fit fit;
     struct buffer text = {0};
     if (with_law && law_fit(&fit, measured, count, study->parameters, false))
         law_add_text(&text, &fit, study->by);
-    put_text(row, "law", text.data);
+    answer_put_text(row, "law", text.data);
     buffer_release(&text);
     free(measured);
 }
 
 const struct region *scaling_put_regions(json_t *answer, const struct study *study,
-                                         const struct study_series *series)
+                                         const struct study_series *series, size_t *region_count)
 {
     const struct run *largest = series->points[series->count - 1].runs.items[0];
     struct loss *losses = memory_alloc(largest->region_count + 1, sizeof *losses);
@@ -122,19 +122,19 @@ const struct region *scaling_put_regions(json_t *answer, const struct study *stu
         if (probe_metric(&probe, largest))
             losses[count++].region = probe.region;
     }
-    double whole = count ? rank(study, series, &probe, losses, count) : 0, all_lost = 0;
+    double whole = count ? rank_losses(study, series, &probe, losses, count) : 0, all_lost = 0;
     for (size_t i = 0; i < count; i++)
         all_lost += fmax(0, losses[i].lost);
     const struct region *limiting = count && losses[0].lost > LEAST_LOSS * whole ? losses[0].region : NULL;
-    put(answer, "limiting_region", answer_path(limiting));
-    put_count(answer, "region_count", count);
-    json_t *rows = put_array(answer, "regions");
+    answer_put(answer, "limiting_region", answer_path(limiting));
+    answer_put_count(answer, "region_count", *region_count = count);
+    json_t *rows = answer_put_array(answer, "regions");
     for (size_t i = 0; i < count && i < REGIONS_LISTED; i++) {
-        json_t *row = append_object(rows);
+        json_t *row = answer_add_object(rows);
         probe.region = losses[i].region;
-        put(row, "path", answer_path(probe.region));
-        put_real(row, "lost", losses[i].lost);
-        put_real(row, "lost_share", losses[i].lost / all_lost);
+        answer_put(row, "path", answer_path(probe.region));
+        answer_put_real(row, "lost", losses[i].lost);
+        answer_put_real(row, "lost_share", losses[i].lost / all_lost);
         put_region_points(row, study, series, &probe, i * study->series_count < LAWS_IN_ALL);
     }
     free(losses);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/run/params.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
-#include "server/analysis/setup.h"
 #include "server/analysis/stats/stats.h"
 #include "server/analysis/words.h"
 
@@ -14,7 +14,7 @@
 enum { MAX_SERIES = 60 };
 
 /* A run, with the text that names its series. */
-struct member {
+struct study_member {
     struct run *run;
     const char *series;
     const char *size; /* the values of `by` */
@@ -58,9 +58,9 @@ struct texts study_parameters(struct arena *arena, struct run_view runs)
 {
     struct texts names = {0}, varying = {0};
     struct lookup seen = {0};
-    for (const char *const *name = setup_processor_params; *name; name++) {
-        lookup_put(&seen, arena, *name, 0);
-        texts_borrow(&names, arena, *name);
+    for (const struct known_param *param = params_known; param->counts_processors; param++) {
+        lookup_put(&seen, arena, param->name, 0);
+        texts_borrow(&names, arena, param->name);
     }
     for (size_t i = 0; i < runs.count; i++)
         add_param_names(&names, &seen, arena, runs.items[i]);
@@ -71,7 +71,7 @@ struct texts study_parameters(struct arena *arena, struct run_view runs)
 }
 
 /* Returns how many values the param takes, and whether series and size fix it. */
-static size_t examine(const struct member *members, size_t count, const char *name, bool *determined)
+static size_t examine(const struct study_member *members, size_t count, const char *name, bool *determined)
 {
     struct arena arena = {0};
     struct lookup values = {0}, value_at_size = {0};
@@ -94,7 +94,7 @@ static size_t examine(const struct member *members, size_t count, const char *na
 
 /* Splits the runs of one app and machine by each param that the size does not fix. The one with fewest values
  * goes first, as it may fix others: a mesh that depends on both input and ranks splits nothing by itself. */
-static void split_by_params(struct study *study, struct member *members, size_t count)
+static void split_by_params(struct study *study, struct study_member *members, size_t count)
 {
     struct texts names = {0};
     struct lookup seen = {0};
@@ -121,14 +121,14 @@ static void split_by_params(struct study *study, struct member *members, size_t 
 
 static int by_series_and_size(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct study_member *a = left, *b = right;
     int order = strverscmp(a->series, b->series);
     for (size_t p = LAW_MAX_PARAMETERS; !order && p-- > 0;)
         order = (a->x[p] > b->x[p]) - (a->x[p] < b->x[p]);
     return order ? order : (a->run->id > b->run->id) - (a->run->id < b->run->id);
 }
 
-static size_t end_of_series(const struct member *members, size_t first, size_t count)
+static size_t end_of_series(const struct study_member *members, size_t first, size_t count)
 {
     size_t end = first + 1;
     while (end < count && strcmp(members[end].series, members[first].series) == 0)
@@ -136,7 +136,7 @@ static size_t end_of_series(const struct member *members, size_t first, size_t c
     return end;
 }
 
-static void add_series(struct study *study, const struct member *members, size_t count)
+static void add_series(struct study *study, const struct study_member *members, size_t count)
 {
     struct run **runs = arena_alloc(&study->arena, count, sizeof *runs);
     struct study_series series = {{runs, count}, arena_alloc(&study->arena, count, sizeof *series.points)};
@@ -147,7 +147,7 @@ static void add_series(struct study *study, const struct member *members, size_t
             series.points[series.count] =
                 (struct study_point){{members[i].x[0], members[i].x[1]},
                                      {runs + i},
-                                     same_line ? series.points[series.count - 1].base : series.count};
+                                     .base = same_line ? series.points[series.count - 1].base : series.count};
             series.count++;
         }
         series.points[series.count - 1].runs.count++;
@@ -156,11 +156,11 @@ static void add_series(struct study *study, const struct member *members, size_t
         study->series[study->series_count++] = series;
 }
 
-static size_t enrol(struct study *study, struct run_view runs, struct member *members)
+static size_t enrol(struct study *study, struct run_view runs, struct study_member *members)
 {
     size_t count = 0, left_out = 0;
     for (size_t i = 0; i < runs.count; i++) {
-        struct member member = {.run = runs.items[i]};
+        struct study_member member = {.run = runs.items[i]};
         if (member.run->failed)
             continue;
         bool usable = number_present(probe_value(&study->probe, member.run));
@@ -173,15 +173,16 @@ static size_t enrol(struct study *study, struct run_view runs, struct member *me
         left_out += !usable;
     }
     if (left_out)
-        append_sentence(study->warnings, "Left out: %zu run%s without %s, or without a positive %s.",
-                        left_out, words_plural(left_out), words_name(study->probe.name).text,
-                        study->parameters > 1 ? "value for each parameter" : words_name(study->by[0]).text);
+        answer_add_sentence(study->warnings, "Left out: %zu run%s without %s, or without a positive %s.",
+                            left_out, figure_plural(left_out), figure_name(study->probe.name).text,
+                            study->parameters > 1 ? "value for each parameter"
+                                                  : figure_name(study->by[0]).text);
     return count;
 }
 
 int study_arrange(struct study *study, struct run_view runs, struct error *error)
 {
-    struct member *members = arena_alloc(&study->arena, runs.count + 1, sizeof *members);
+    struct study_member *members = arena_alloc(&study->arena, runs.count + 1, sizeof *members);
     size_t count = enrol(study, runs, members), groups = 0;
     qsort(members, count, sizeof *members, by_series_and_size);
     for (size_t first = 0, end; first < count; first = end) {
@@ -201,13 +202,13 @@ int study_arrange(struct study *study, struct run_view runs, struct error *error
                          "machine and other params; list in ignore the params that may differ",
                          study->by[0]);
     if (groups > study->series_count)
-        append_sentence(study->warnings, "Left out: %zu series with only one size.",
-                        groups - study->series_count);
+        answer_add_sentence(study->warnings, "Left out: %zu series with only one size.",
+                            groups - study->series_count);
     if (first < count)
-        append_sentence(study->warnings,
-                        "Only the first %d series are shown. Narrow the filter, or list in ignore the "
-                        "params that should not split them.",
-                        MAX_SERIES);
+        answer_add_sentence(study->warnings,
+                            "Only the first %d series are shown. Narrow the filter, or list in ignore the "
+                            "params that should not split them.",
+                            MAX_SERIES);
     return 0;
 }
 

@@ -7,7 +7,8 @@
 struct study_point {
     double x[LAW_MAX_PARAMETERS];
     struct run_view runs;
-    size_t base; /* the point that speed-ups start from: the first with the same second parameter */
+    double time, energy; /* NaN where the runs have none */
+    size_t base;         /* the point that speed-ups start from: the first with the same second parameter */
 };
 
 struct study_series {
@@ -44,4 +45,4 @@ json_t *study_x_to_json(const struct study *study, const double *x);
 
 /* Sets `regions`, `region_count` and `limiting_region`. Returns that region, or NULL. */
 const struct region *scaling_put_regions(json_t *answer, const struct study *study,
-                                         const struct study_series *series);
+                                         const struct study_series *series, size_t *region_count);

@@ -14,18 +14,18 @@
 
 /* The share clipped from each end in the second look at a stretch, which sees through many outliers. */
 #define HEAVY_CLIP 0.15
-/* Surprise (minus the log of a probability) that a window needs. Set by simulation, so that about 2% of
- * series of pure noise show a change, whatever their length. */
-#define STEP_SURPRISE 4.3
-#define STEP_SURPRISE_PER_LOG 0.35
-#define INSIDE_SURPRISE 4.0
+/* The scan statistic (minus the log of a probability) that a window needs. Set by simulation, so that about
+ * 2% of series of pure noise show a change, whatever their length. */
+#define STEP_STATISTIC 4.3
+#define STEP_STATISTIC_PER_LOG 0.35
+#define INSIDE_STATISTIC 4.0
 #define OUTLIER_REACHES 4
 enum { NEWTON_STEPS = 12, MAX_DEPTH = 200 };
 
 struct window {
     size_t first, end;
-    double excess;   /* the sum of its standardised values */
-    double surprise; /* as it would be for normal noise */
+    double excess;         /* the sum of its standardised values */
+    double scan_statistic; /* as it would be for normal noise */
 };
 
 /* Clips `clipped` values at each end, and standardises. False if nothing but one value is left. */
@@ -49,17 +49,18 @@ static bool standardise(const double *values, const double *sorted, size_t count
     return isfinite(scale);
 }
 
-static void offer(struct window *best, const double *sums, size_t count, size_t first, size_t end)
+static void consider_window(struct window *best, const double *sums, size_t count, size_t first, size_t end)
 {
     double length = (double)(end - first), excess = sums[end] - sums[first];
-    double surprise = excess * excess / (2 * length * (1 - length / (double)count));
-    if (surprise > best->surprise)
-        *best = (struct window){first, end, excess, surprise};
+    double scan_statistic = excess * excess / (2 * length * (1 - length / (double)count));
+    if (scan_statistic > best->scan_statistic)
+        *best = (struct window){first, end, excess, scan_statistic};
 }
 
-/* The window's surprise under the distribution of `z` itself: its length times the rate function at its mean.
+/* The window's statistic under the distribution of `z` itself: its length times the rate function at its
+ * mean.
  */
-static double empirical_surprise(const double *z, size_t count, const struct window *window)
+static double empirical_statistic(const double *z, size_t count, const struct window *window)
 {
     double length = (double)(window->end - window->first), excess = window->excess;
     if (2 * length > (double)count) {
@@ -91,9 +92,9 @@ static double empirical_surprise(const double *z, size_t count, const struct win
 /* How far the window passes what it needs; not positive if it is no change. */
 static double margin(const double *z, size_t count, const struct window *window, double needed)
 {
-    if (window->surprise <= needed)
+    if (window->scan_statistic <= needed)
         return 0;
-    return fmin(window->surprise, empirical_surprise(z, count, window)) - needed;
+    return fmin(window->scan_statistic, empirical_statistic(z, count, window)) - needed;
 }
 
 static void scan(const double *z, size_t count, struct window *found, double *found_margin)
@@ -103,13 +104,13 @@ static void scan(const double *z, size_t count, struct window *found, double *fo
         sums[i + 1] = sums[i] + z[i];
     struct window best[2] = {0};
     for (size_t end = CHANGEPOINT_MIN_SEGMENT; end + CHANGEPOINT_MIN_SEGMENT <= count; end++)
-        offer(&best[0], sums, count, 0, end);
+        consider_window(&best[0], sums, count, 0, end);
     for (size_t length = CHANGEPOINT_MIN_SEGMENT; length < count; length += 1 + length / 5)
         for (size_t at = CHANGEPOINT_MIN_SEGMENT; at + length + CHANGEPOINT_MIN_SEGMENT <= count; at++)
-            offer(&best[1], sums, count, at, at + length);
+            consider_window(&best[1], sums, count, at, at + length);
     free(sums);
-    double needed[2] = {STEP_SURPRISE + STEP_SURPRISE_PER_LOG * log((double)count),
-                        INSIDE_SURPRISE + log((double)count)};
+    double needed[2] = {STEP_STATISTIC + STEP_STATISTIC_PER_LOG * log((double)count),
+                        INSIDE_STATISTIC + log((double)count)};
     for (size_t i = 0; i < COUNT_OF(best); i++) {
         double passed = margin(z, count, &best[i], needed[i]);
         if (passed > *found_margin) {

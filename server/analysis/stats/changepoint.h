@@ -5,6 +5,8 @@
 
 #include "common/util/memory.h"
 
+#define CHANGEPOINT_DEFAULT_THRESHOLD 0.01
+
 /* A level must hold for this many points: one or two odd points are outliers. */
 enum { CHANGEPOINT_MIN_SEGMENT = 3 };
 

@@ -94,19 +94,22 @@ double *stats_ranks(const double *values, size_t count)
     return ranks;
 }
 
+static double within_range(double correlation)
+{
+    return isfinite(correlation) ? fmax(-1, fmin(1, correlation)) : 0;
+}
+
 double stats_correlation(const double *x, const double *y, size_t count)
 {
-    double correlation = count < 2 ? 0 : gsl_stats_correlation(x, 1, y, 1, count);
-    return isfinite(correlation) ? fmax(-1, fmin(1, correlation)) : 0;
+    return count < 2 ? 0 : within_range(gsl_stats_correlation(x, 1, y, 1, count));
 }
 
 double stats_spearman(const double *x, const double *y, size_t count)
 {
-    double *x_ranks = stats_ranks(x, count), *y_ranks = stats_ranks(y, count);
-    double correlation = stats_correlation(x_ranks, y_ranks, count);
-    free(x_ranks);
-    free(y_ranks);
-    return correlation;
+    double *work = memory_alloc(2 * count, sizeof *work);
+    double correlation = count < 2 ? 0 : gsl_stats_spearman(x, 1, y, 1, count, work);
+    free(work);
+    return within_range(correlation);
 }
 
 double stats_t_tail(double t, double degrees)

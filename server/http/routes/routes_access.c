@@ -1,9 +1,9 @@
 /* Health, signing in, and tokens. */
 #include <string.h>
 
-#include "common/util/timestamp.h"
 #include "config.h"
-#include "server/http/route.h"
+#include "server/analysis/answer.h"
+#include "server/http/routes/areas.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
 
@@ -37,17 +37,13 @@ static int post_session(struct request *request, struct reply *reply, struct err
 {
     const char *token = "";
     struct grant grant;
-    char expires[TIMESTAMP_TEXT_BYTES];
     json_t *body = request_object(request, "token", error);
-    int status = !body || request_member_text(body, "token", &token, error) < 0
-                     ? -1
-                     : access_sign_in(request->store, token, &request->caller, &grant, error);
-    json_decref(body);
-    if (status < 0)
+    if (!body || request_member_text(body, "token", &token, error) < 0 ||
+        access_sign_in(request->store, token, &request->caller, &grant, error) < 0)
         return -1;
-    return reply_json(reply, json_pack("{s:s, s:s, s:s, s:s}", "token", grant.token, "name",
+    return reply_json(reply, json_pack("{s:s, s:s, s:s, s:o}", "token", grant.token, "name",
                                        request->caller.name, "role", role_name(request->caller.role),
-                                       "expires", timestamp_format(grant.expires_us, expires)));
+                                       "expires", answer_time(grant.expires_us)));
 }
 
 static int require_token(const struct request *request, struct error *error)
@@ -67,26 +63,35 @@ static int delete_session(struct request *request, struct reply *reply, struct e
 static int post_link(struct request *request, struct reply *reply, struct error *error)
 {
     struct grant grant;
-    char expires[TIMESTAMP_TEXT_BYTES];
     if (require_token(request, error) < 0 ||
         access_create_link(request->store, &request->caller, &grant, error) < 0)
         return -1;
-    return reply_json(reply, json_pack("{s:s, s:s}", "code", grant.token, "expires",
-                                       timestamp_format(grant.expires_us, expires)));
+    return reply_json(reply,
+                      json_pack("{s:s, s:o}", "code", grant.token, "expires", answer_time(grant.expires_us)));
 }
 
 static int get_tokens(struct request *request, struct reply *reply, struct error *error)
 {
-    json_t *tokens = json_array();
-    int status = access_list_tokens(request->store, tokens, error);
-    return reply_json_unless_failed(reply, json_pack("{s:o}", "tokens", tokens), status);
+    struct token_list tokens = {0};
+    if (access_list_tokens(request->store, &tokens, &request->memory, error) < 0)
+        return -1;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < tokens.count; i++) {
+        const struct listed_token *token = &tokens.items[i];
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:s*, s:o, s:o*}", "name", token->name, "role",
+                                              role_name(token->role), "machine", token->machine, "created",
+                                              answer_time(token->created_us), "revoked",
+                                              token->revoked_us ? answer_time(token->revoked_us) : NULL));
+    }
+    return reply_json(reply, json_pack("{s:o}", "tokens", rows));
 }
 
-static int create_token(struct request *request, json_t *body, struct reply *reply, struct error *error)
+static int post_token(struct request *request, struct reply *reply, struct error *error)
 {
     const char *name = "", *role = "", *machine = NULL;
     struct grant grant;
-    if (request_member_text(body, "name", &name, error) < 0 ||
+    json_t *body = request_object(request, "name role machine", error);
+    if (!body || request_member_text(body, "name", &name, error) < 0 ||
         request_member_text(body, "role", &role, error) < 0 ||
         request_member_text(body, "machine", &machine, error) < 0 ||
         request_check_name("machine", machine, error) < 0)
@@ -106,14 +111,6 @@ static int create_token(struct request *request, json_t *body, struct reply *rep
                                        machine, "token", grant.token));
 }
 
-static int post_token(struct request *request, struct reply *reply, struct error *error)
-{
-    json_t *body = request_object(request, "name role machine", error);
-    int status = body ? create_token(request, body, reply, error) : -1;
-    json_decref(body);
-    return status;
-}
-
 static int delete_token(struct request *request, struct reply *reply, struct error *error)
 {
     if (access_revoke_token(request->store, request->name, error) < 0)
@@ -121,7 +118,7 @@ static int delete_token(struct request *request, struct reply *reply, struct err
     return reply_json(reply, json_pack("{s:s, s:b}", "name", request->name, "revoked", true));
 }
 
-const struct route access_routes[] = {
+const struct route routes_access[] = {
     {"GET", "/health", ROLE_NONE, "", get_health},
     {"GET", "/session", ROLE_NONE, "", get_session},
     {"POST", "/session", ROLE_NONE, "", post_session},

@@ -1,75 +1,89 @@
-/* The table of analysis routes, their parameters, and the routes for scaling and models. */
-#include "server/http/routes/routes_analysis.h"
-
-#include <stdlib.h>
+/* Comparisons, checks, scaling, models and history. */
 #include <string.h>
 
+#include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
-#include "server/analysis/model/model.h"
+#include "server/analysis/compare/check.h"
+#include "server/analysis/compare/compare.h"
 #include "server/analysis/scaling/scaling.h"
+#include "server/analysis/stats/changepoint.h"
+#include "server/http/routes/areas.h"
+#include "server/render/markdown.h"
+#include "server/service/gather.h"
+#include "server/service/histories.h"
+#include "server/service/model_runs.h"
+#include "server/service/sides.h"
 
-enum { SCALING_MAX_RUNS = 5000, MODEL_MAX_RUNS = 20000 };
+enum { SCALING_MAX_RUNS = 5000, DEFAULT_SERIES = 50, MAX_SERIES = 500, MAX_POINTS = 100000 };
+enum { DEFAULT_CHANGES = 10, MAX_CHANGES = 100 };
 
-int request_fraction(const struct request *request, const char *name, double *value, struct error *error)
+/* Consumes the answer, which is NULL after an error. */
+static int reply_markdown(struct reply *reply, json_t *answer,
+                          void (*render)(struct buffer *, const json_t *))
 {
-    const char *text = request_text(request, name);
-    if (!text)
-        return 0;
-    bool percent = text_ends_with(text, "%");
-    char *digits = memory_format("%.*s", (int)(strlen(text) - percent), text);
-    double fraction = number_value(number_shift(number_parse(digits), percent ? -2 : 0));
-    free(digits);
-    /* A bare 2 is more likely a forgotten sign than 200%. */
-    if (!(fraction >= 0) || (!percent && fraction >= 1))
-        return error_set(error, ERROR_USAGE,
-                         "%s: \"%s\" is neither a percentage such as 2%% nor a fraction below 1 such as 0.02",
-                         name, text);
-    *value = fraction;
+    if (!answer)
+        return -1;
+    reply->content_type = TYPE_MARKDOWN;
+    render(&reply->body, answer);
+    json_decref(answer);
     return 0;
 }
 
-struct texts request_list(const struct request *request, const char *name, struct arena *arena)
+static int get_compare(struct request *request, struct reply *reply, struct error *error)
 {
-    struct texts list = {0};
-    for (const char *at = request_text(request, name); at && *at; at += *at == ',') {
-        at += strspn(at, " ");
-        const char *first = at, *closing = *at == '`' ? strchr(at + 1, '`') : NULL;
-        at = closing ? closing : at;
-        at += strcspn(at, ",");
-        const char *end = closing ? closing : at;
-        first += closing != NULL;
-        while (!closing && end > first && end[-1] == ' ')
-            end--;
-        if (end == first)
-            continue;
-        texts_borrow(&list, arena, arena_slice(arena, first, (size_t)(end - first)));
+    struct compare_options options = {COMPARE_DEFAULT_THRESHOLD, request_text(request, "region_metric")};
+    struct texts a = request_list(request, "a"), b = request_list(request, "b");
+    struct sides sides = {0};
+    bool markdown = false, previous = text_equal(request_text(request, "a"), "previous");
+    json_t *answer = NULL;
+    if (request_fraction(request, "threshold", &options.threshold, error) == 0 &&
+        request_format(request, "markdown", &markdown, error) == 0 &&
+        sides_for_comparison(request->store, previous ? NULL : &a, &b, &sides, error) == 0) {
+        struct side side_a = sides_a(&sides), side_b = sides_b(&sides);
+        answer = compare_sides(&side_a, &side_b, &options, error);
     }
-    return list;
+    sides_release(&sides);
+    return markdown ? reply_markdown(reply, answer, markdown_add_comparison) : reply_json(reply, answer);
 }
 
-struct gathering {
-    struct runs *runs;
-    size_t bytes;
-};
-
-static int gather(struct run *run, void *context, struct error *error)
+static int load_checked(struct request *request, struct sides *sides, struct error *error)
 {
-    (void)error;
-    struct gathering *gathering = context;
-    gathering->bytes += run->arena.total_bytes;
-    runs_add(gathering->runs, run);
-    return gathering->bytes > ANALYSIS_MEMORY_BYTES;
+    struct texts baseline = request_list(request, "baseline");
+    struct run *unstored = NULL;
+    int64_t id = 0;
+    if (request_integer(request, "run", 1, INT64_MAX, &id, error) < 0)
+        return -1;
+    if (!id == !request->body.length)
+        return error_set(error, ERROR_USAGE, "give either run=ID, or a run document as the body of a POST");
+    if (!id && !(unstored = run_parse(request->body.data, request->body.length, error)))
+        return -1;
+    return sides_for_check(request->store, id, unstored, request_text(request, "baseline") ? &baseline : NULL,
+                           sides, error);
 }
 
-int select_within_memory(struct store *store, const struct selection *selection, struct runs *runs,
-                         bool *cut_short, struct error *error)
+static int get_or_post_check(struct request *request, struct reply *reply, struct error *error)
 {
-    struct gathering gathering = {runs};
-    int status = store_visit(store, selection, gather, &gathering, error);
-    if (cut_short)
-        *cut_short = gathering.bytes > ANALYSIS_MEMORY_BYTES || runs->count >= selection->limit;
-    return status;
+    struct check_request check = {.given = request_text(request, "baseline") != NULL,
+                                  .metrics = request_list(request, "metric"),
+                                  .threshold = CHECK_DEFAULT_THRESHOLD};
+    struct sides sides = {0};
+    bool markdown = false;
+    json_t *answer = NULL;
+    if (request_fraction(request, "threshold", &check.threshold, error) == 0 &&
+        request_format(request, "markdown", &markdown, error) == 0 &&
+        load_checked(request, &sides, error) == 0) {
+        check.run = sides.b.items[0];
+        check.baseline = sides_a(&sides);
+        answer = check_run(&check, error);
+    }
+    sides_release(&sides);
+    if (!answer || markdown)
+        return reply_markdown(reply, answer, markdown_add_check);
+    struct buffer rendered = {0};
+    markdown_add_check(&rendered, answer);
+    answer_put_buffer(answer, "markdown", &rendered);
+    return reply_json(reply, answer);
 }
 
 static int read_positive(const char *name, const char *text, double *value, struct error *error)
@@ -78,13 +92,12 @@ static int read_positive(const char *name, const char *text, double *value, stru
     return *value > 0 ? 0 : error_set(error, ERROR_USAGE, "%s: \"%s\" is not a positive number", name, text);
 }
 
-static int read_scaling_options(const struct request *request, struct arena *arena,
-                                struct scaling_options *options, struct error *error)
+static int read_scaling_options(struct request *request, struct scaling_options *options, struct error *error)
 {
     const char *mode = request_text(request, "mode");
-    struct texts at = request_list(request, "at", arena);
-    *options = (struct scaling_options){.by = request_list(request, "by", arena),
-                                        .ignore = request_list(request, "ignore", arena),
+    struct texts at = request_list(request, "at");
+    *options = (struct scaling_options){.by = request_list(request, "by"),
+                                        .ignore = request_list(request, "ignore"),
                                         .metric = request_text(request, "metric"),
                                         .region = request_text(request, "region"),
                                         .weak = text_equal(mode, "weak"),
@@ -100,88 +113,20 @@ static int read_scaling_options(const struct request *request, struct arena *are
     return 0;
 }
 
-static void warn_of_limit(json_t *answer, size_t count)
-{
-    append_sentence(json_object_get(answer, "warnings"),
-                    "Only the newest %zu runs are used. Narrow the filter to choose others.", count);
-}
-
-static int route_scaling(struct request *request, struct reply *reply, struct error *error)
+static int get_scaling(struct request *request, struct reply *reply, struct error *error)
 {
     struct selection selection = {.filter = request_filter(request),
                                   .skip_failed = true,
                                   .limit = SCALING_MAX_RUNS,
                                   .load = LOAD_SAMPLES | LOAD_REGIONS};
     struct scaling_options options;
-    struct arena arena = {0};
     struct runs runs = {0};
     json_t *answer = NULL;
-    bool cut_short = false;
-    if (read_scaling_options(request, &arena, &options, error) == 0 &&
-        select_within_memory(request->store, &selection, &runs, &cut_short, error) == 0)
+    if (read_scaling_options(request, &options, error) == 0 &&
+        gather_runs(request->store, &selection, &runs, &options.cut_short, error) == 0)
         answer = scaling_analyse(run_view_of(&runs), &options, error);
-    if (answer && cut_short)
-        warn_of_limit(answer, runs.count);
     runs_release(&runs);
-    arena_release(&arena);
-    return answer ? reply_json(reply, answer) : -1;
-}
-
-struct model_intake {
-    struct model_data *data;
-    int64_t *predict; /* ids, sorted */
-    size_t predict_count;
-    size_t seen, predicted;
-};
-
-static int by_id(const void *left, const void *right)
-{
-    return (*(const int64_t *)left > *(const int64_t *)right) -
-           (*(const int64_t *)left < *(const int64_t *)right);
-}
-
-static int note_prediction(struct run *run, void *context, struct error *error)
-{
-    (void)error;
-    struct model_intake *intake = context;
-    intake->predict = memory_grow(intake->predict, intake->predict_count, sizeof *intake->predict);
-    intake->predict[intake->predict_count++] = run->id;
-    run_destroy(run);
-    return 0;
-}
-
-static int take_in(struct run *run, void *context, struct error *error)
-{
-    (void)error;
-    struct model_intake *intake = context;
-    bool predicted =
-        intake->predict && bsearch(&run->id, intake->predict, intake->predict_count, sizeof run->id, by_id);
-    model_data_add(intake->data, run, predicted ? MODEL_PREDICT : MODEL_FIT);
-    intake->predicted += predicted;
-    intake->seen++;
-    run_destroy(run);
-    return 0;
-}
-
-static int read_model_runs(const struct request *request, struct model_intake *intake, struct error *error)
-{
-    struct selection all = {.filter = request_filter(request), .skip_failed = true, .limit = MODEL_MAX_RUNS},
-                     predict = all;
-    predict.filter.where = request_text(request, "predict");
-    if (predict.filter.where) {
-        if (store_visit(request->store, &predict, note_prediction, intake, error) < 0)
-            return error_prefix(error, "predict");
-        if (!intake->predict)
-            return error_set(error, ERROR_UNSUITABLE,
-                             "predict: no run matches it, so there is nothing to predict");
-        qsort(intake->predict, intake->predict_count, sizeof *intake->predict, by_id);
-    }
-    if (store_visit(request->store, &all, take_in, intake, error) < 0)
-        return -1;
-    /* `where` may name just the runs to fit, and `predict` just the others. */
-    return intake->predict && !intake->predicted
-               ? store_visit(request->store, &predict, take_in, intake, error)
-               : 0;
+    return reply_json(reply, answer);
 }
 
 static int read_model_options(const struct request *request, struct model_options *options,
@@ -201,38 +146,56 @@ static int read_model_options(const struct request *request, struct model_option
     return frequency ? read_positive("frequency", frequency, &options->frequency_ghz, error) : 0;
 }
 
-static int route_model(struct request *request, struct reply *reply, struct error *error)
+static int get_model(struct request *request, struct reply *reply, struct error *error)
 {
     struct model_options options;
-    struct run *baseline = NULL;
-    if (read_model_options(request, &options, error) < 0 ||
-        (options.run && store_load(request->store, options.run, 0, &baseline, error) < 0))
+    if (read_model_options(request, &options, error) < 0)
         return -1;
-    struct model_intake intake = {model_data_create(&options)};
+    struct model_data *data = model_data_create(&options);
+    int status = model_runs_load(request->store, request_filter(request), request_text(request, "predict"),
+                                 &options, data, error);
+    json_t *answer = status == 0 ? model_analyse(data, error) : NULL;
+    model_data_destroy(data);
+    return reply_json(reply, answer);
+}
+
+static int get_history(struct request *request, struct reply *reply, struct error *error)
+{
+    struct histories found = {request->store, request_filter(request), CHANGEPOINT_DEFAULT_THRESHOLD};
+    int64_t limit = DEFAULT_SERIES, points = MAX_POINTS;
     json_t *answer = NULL;
-    if (read_model_runs(request, &intake, error) == 0) {
-        if (baseline)
-            model_data_add(intake.data, baseline, MODEL_BASELINE);
-        answer = model_analyse(intake.data, error);
-    }
-    if (answer && intake.seen >= MODEL_MAX_RUNS)
-        warn_of_limit(answer, MODEL_MAX_RUNS);
-    run_destroy(baseline);
-    model_data_destroy(intake.data);
-    free(intake.predict);
-    return answer ? reply_json(reply, answer) : -1;
+    if (request_fraction(request, "threshold", &found.threshold, error) == 0 &&
+        request_integer(request, "limit", 1, MAX_SERIES, &limit, error) == 0 &&
+        request_integer(request, "points", 1, MAX_POINTS, &points, error) == 0 &&
+        histories_of_metric(&found, request_text(request, "metric"), request_text(request, "region"),
+                            (size_t)limit, (size_t)points, error) == 0)
+        answer = history_answer(&found.probe, found.series, found.count, found.truncated);
+    histories_release(&found);
+    return reply_json(reply, answer);
+}
+
+static int get_changes(struct request *request, struct reply *reply, struct error *error)
+{
+    struct histories found = {request->store, request_filter(request), CHANGEPOINT_DEFAULT_THRESHOLD};
+    int64_t limit = DEFAULT_CHANGES;
+    json_t *answer = NULL;
+    if (request_integer(request, "limit", 1, MAX_CHANGES, &limit, error) == 0 &&
+        histories_of_recent_runs(&found, error) == 0)
+        answer = history_recent_changes(found.series, found.count, (size_t)limit);
+    histories_release(&found);
+    return reply_json(reply, answer);
 }
 
 #define CHECK_PARAMETERS "run baseline metric threshold format"
 
-const struct route analysis_routes[] = {
-    {"GET", "/compare", ROLE_READ, "a b threshold region_metric format", route_compare},
-    {"GET", "/scaling", ROLE_READ, FILTER_PARAMETERS " by metric region mode at ignore", route_scaling},
+const struct route routes_analysis[] = {
+    {"GET", "/compare", ROLE_READ, "a b threshold region_metric format", get_compare},
+    {"GET", "/scaling", ROLE_READ, FILTER_PARAMETERS " by metric region mode at ignore", get_scaling},
     {"GET", "/model", ROLE_READ, FILTER_PARAMETERS " target form holdout predict run counter cut frequency",
-     route_model},
-    {"GET", "/history", ROLE_READ, FILTER_PARAMETERS " metric region threshold limit points", route_history},
-    {"GET", "/changes", ROLE_READ, FILTER_PARAMETERS " limit", route_changes},
-    {"GET", "/check", ROLE_READ, CHECK_PARAMETERS, route_check},
-    {"POST", "/check", ROLE_READ, CHECK_PARAMETERS, route_check, .takes_runs = true},
+     get_model},
+    {"GET", "/history", ROLE_READ, FILTER_PARAMETERS " metric region threshold limit points", get_history},
+    {"GET", "/changes", ROLE_READ, FILTER_PARAMETERS " limit", get_changes},
+    {"GET", "/check", ROLE_READ, CHECK_PARAMETERS, get_or_post_check},
+    {"POST", "/check", ROLE_READ, CHECK_PARAMETERS, get_or_post_check, .takes_runs = true},
     {0},
 };

@@ -2,93 +2,128 @@
 #include <strings.h>
 
 #include "common/util/text.h"
-#include "server/render/listing_csv.h"
+#include "server/analysis/answer.h"
+#include "server/http/routes/areas.h"
+#include "server/render/csv.h"
 #include "server/store/catalog/catalog.h"
+#include "server/store/read/facets.h"
 
 /* Each is tried on every run that arrives. */
 enum { MAX_ALIASES = 200 };
 
-struct list {
-    const char *key;
-    int (*read)(struct store *store, json_t *entries, struct error *error);
-    const char *columns;
-    const char *file_name;
-};
+static const struct {
+    const char *key, *columns, *file_name;
+} lists[] = {
+    [CATALOG_APPS] = {"apps", "name runs", "apps.csv"},
+    [CATALOG_MACHINES] = {"machines", "name runs description aliases", "machines.csv"},
+    [CATALOG_METRICS] = {"metrics", "name runs unit better group description formula", "metrics.csv"}};
 
-static const struct list apps = {"apps", catalog_apps, "name runs", "apps.csv"};
-static const struct list machines = {"machines", catalog_machines, "name runs description aliases",
-                                     "machines.csv"};
-static const struct list metrics = {"metrics", catalog_metrics,
-                                    "name runs unit better group description formula", "metrics.csv"};
+static json_t *entry_to_json(enum catalog_list list, const struct catalog_entry *entry)
+{
+    const struct term *term = list == CATALOG_METRICS ? vocabulary_find(entry->name) : NULL;
+    return json_pack("{s:s, s:o*, s:s*, s:s*, s:s*, s:s*, s:s*, s:o*}", "name", entry->name, "runs",
+                     number_present(entry->runs) ? number_to_json(entry->runs) : NULL, "unit", entry->unit,
+                     "better", entry->better, "group",
+                     list == CATALOG_METRICS ? vocabulary_group(entry->name, entry->unit) : NULL,
+                     "description", term ? term->description : entry->description, "formula", entry->formula,
+                     "aliases", list == CATALOG_MACHINES ? answer_texts(entry->aliases) : NULL);
+}
 
-static int reply_list(const struct list *list, struct request *request, struct reply *reply,
+static int reply_list(enum catalog_list list, struct request *request, struct reply *reply,
                       struct error *error)
 {
+    struct catalog_entries entries = {0};
     bool as_csv;
-    json_t *entries = json_array();
-    int status =
-        request_format(request, "csv", &as_csv, error) < 0 ? -1 : list->read(request->store, entries, error);
-    if (status == 0)
-        status = as_csv ? listing_csv_objects(reply, entries, list->columns, list->file_name)
-                        : reply_json(reply, json_pack("{s:O}", list->key, entries));
-    json_decref(entries);
-    return status;
+    if (request_format(request, "csv", &as_csv, error) < 0 ||
+        catalog_list(request->store, list, &entries, &request->memory, error) < 0)
+        return -1;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < entries.count; i++)
+        json_array_append_new(rows, entry_to_json(list, &entries.items[i]));
+    if (!as_csv)
+        return reply_json(reply, json_pack("{s:o}", lists[list].key, rows));
+    reply->content_type = TYPE_CSV;
+    reply->file_name = lists[list].file_name;
+    csv_write_objects(&reply->body, rows, lists[list].columns);
+    json_decref(rows);
+    return 0;
 }
 
 /* Answers with one entry as it is listed. A name with no runs and nothing else to it is in no list. */
-static int reply_entry(const struct list *list, const char *name, struct request *request,
-                       struct reply *reply, struct error *error)
+static int reply_entry(enum catalog_list list, const char *name, struct request *request, struct reply *reply,
+                       struct error *error)
 {
-    json_t *entries = json_array(), *found = NULL;
-    int status = list->read(request->store, entries, error);
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const char *listed = json_string_value(json_object_get(json_array_get(entries, i), "name"));
-        if (text_equal(listed, name) || (!found && strcasecmp(listed, name) == 0))
-            found = json_array_get(entries, i);
-    }
-    json_incref(found);
-    json_decref(entries);
-    if (!found)
-        found = json_pack("{s:s, s:i, s:o*}", "name", name, "runs", 0, "aliases",
-                          list == &machines ? json_array() : NULL);
-    return reply_json_unless_failed(reply, found, status);
+    struct catalog_entries entries = {0};
+    const struct catalog_entry unlisted = {name, number_integer(0)}, *found = &unlisted;
+    if (catalog_list(request->store, list, &entries, &request->memory, error) < 0)
+        return -1;
+    for (size_t i = 0; i < entries.count; i++)
+        if (text_equal(entries.items[i].name, name) ||
+            (found == &unlisted && strcasecmp(entries.items[i].name, name) == 0))
+            found = &entries.items[i];
+    return reply_json(reply, entry_to_json(list, found));
 }
 
 static int get_apps(struct request *request, struct reply *reply, struct error *error)
 {
-    return reply_list(&apps, request, reply, error);
+    return reply_list(CATALOG_APPS, request, reply, error);
 }
 
 static int get_machines(struct request *request, struct reply *reply, struct error *error)
 {
-    return reply_list(&machines, request, reply, error);
+    return reply_list(CATALOG_MACHINES, request, reply, error);
 }
 
 static int get_metrics(struct request *request, struct reply *reply, struct error *error)
 {
-    return reply_list(&metrics, request, reply, error);
+    return reply_list(CATALOG_METRICS, request, reply, error);
 }
 
 static int get_overview(struct request *request, struct reply *reply, struct error *error)
 {
-    json_t *cells = json_array();
-    int status = catalog_cells(request->store, cells, error);
-    return reply_json_unless_failed(
-        reply, json_pack("{s:I, s:o}", "runs", (json_int_t)catalog_count_runs(cells), "cells", cells),
-        status);
+    struct catalog_cells cells = {0};
+    if (catalog_cells(request->store, &cells, &request->memory, error) < 0)
+        return -1;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < cells.count; i++)
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:I, s:o}", "app", cells.items[i].app, "machine",
+                                              cells.items[i].machine, "runs", (json_int_t)cells.items[i].runs,
+                                              "latest", answer_time(cells.items[i].latest_us)));
+    return reply_json(reply, json_pack("{s:I, s:o}", "runs", (json_int_t)cells.runs, "cells", rows));
+}
+
+static json_t *facet_to_json(const struct facet *facet)
+{
+    json_t *values = json_array();
+    for (const struct facet_value *value = facet->values; value < facet->values + facet->count; value++)
+        json_array_append_new(values, json_pack("{s:o, s:I}", "value",
+                                                number_present(value->number) ? number_to_json(value->number)
+                                                                              : answer_text(value->text),
+                                                "runs", (json_int_t)value->runs));
+    return json_pack("{s:s, s:s, s:o, s:b}", "name", facet->name, "kind", facet->is_param ? "param" : "field",
+                     "values", values, "more", facet->more);
 }
 
 static int get_facets(struct request *request, struct reply *reply, struct error *error)
 {
     struct filter filter = request_filter(request);
-    json_t *answer = json_object();
-    return reply_json_unless_failed(reply, answer, catalog_facets(request->store, &filter, answer, error));
+    struct facets facets = {0};
+    if (store_facets(request->store, &filter, &facets, &request->memory, error) < 0)
+        return -1;
+    json_t *rows = json_array(), *total = number_present(facets.total) ? number_to_json(facets.total) : NULL;
+    for (size_t i = 0; i < facets.count; i++)
+        json_array_append_new(rows, facet_to_json(&facets.items[i]));
+    return reply_json(reply, json_pack("{s:I, s:b, s:o*, s:o}", "runs", (json_int_t)facets.runs, "truncated",
+                                       facets.truncated, "total", total, "facets", rows));
 }
 
 static int get_names(struct request *request, struct reply *reply, struct error *error)
 {
-    json_t *answer = json_object();
-    return reply_json_unless_failed(reply, answer, catalog_names(request->store, answer, error));
+    struct catalog_names names;
+    if (catalog_names(request->store, &names, &request->memory, error) < 0)
+        return -1;
+    return reply_json(reply, json_pack("{s:o, s:o, s:o}", "params", answer_texts(names.params), "env",
+                                       answer_texts(names.env), "tags", answer_texts(names.tags)));
 }
 
 static int get_vocabulary(struct request *request, struct reply *reply, struct error *error)
@@ -105,7 +140,7 @@ static int get_vocabulary(struct request *request, struct reply *reply, struct e
     return reply_json(reply, json_pack("{s:o}", "terms", listed));
 }
 
-static int check_aliases(json_t *aliases, struct error *error)
+static int read_aliases(json_t *aliases, struct texts *patterns, struct arena *arena, struct error *error)
 {
     if (aliases && (!json_is_array(aliases) || json_array_size(aliases) > MAX_ALIASES))
         return error_set(error, ERROR_INVALID,
@@ -114,6 +149,7 @@ static int check_aliases(json_t *aliases, struct error *error)
         const char *alias = json_string_value(json_array_get(aliases, i));
         if (request_check_name("aliases", alias ? alias : "", error) < 0)
             return -1;
+        texts_borrow(patterns, arena, alias);
     }
     return 0;
 }
@@ -124,38 +160,39 @@ static int read_change(json_t *body, struct name_change *change, struct error *e
     if (merge && !json_is_boolean(merge))
         return error_set(error, ERROR_INVALID, "merge: expected true or false");
     change->merge = json_is_true(merge);
-    change->aliases = json_object_get(body, "aliases");
+
     change->description = json_is_null(json_object_get(body, "description")) ? "" : NULL;
     if (request_member_text(body, "name", &change->new_name, error) < 0 ||
         request_member_text(body, "description", &change->description, error) < 0 ||
         request_check_name("name", change->new_name, error) < 0 ||
         request_check_name("the path", change->name, error) < 0)
         return -1;
-    return check_aliases(change->aliases, error);
+    return 0;
 }
 
-static int change_entry(const struct list *list, struct request *request, struct reply *reply,
+static int change_entry(enum catalog_list list, struct request *request, struct reply *reply,
                         struct error *error)
 {
-    struct name_change change = {.is_machine = list == &machines, .name = request->name};
+    struct name_change change = {.is_machine = list == CATALOG_MACHINES, .name = request->name};
     json_t *body =
         request_object(request, change.is_machine ? "name merge description aliases" : "name merge", error);
-    int status =
-        !body || read_change(body, &change, error) < 0 || catalog_change(request->store, &change, error) < 0
-            ? -1
-            : reply_entry(list, change.new_name ? change.new_name : change.name, request, reply, error);
-    json_decref(body);
-    return status;
+    struct texts aliases = {0};
+    change.aliases = json_object_get(body, "aliases") ? &aliases : NULL;
+    if (!body || read_change(body, &change, error) < 0 ||
+        read_aliases(json_object_get(body, "aliases"), &aliases, &request->memory, error) < 0 ||
+        catalog_change(request->store, &change, error) < 0)
+        return -1;
+    return reply_entry(list, change.new_name ? change.new_name : change.name, request, reply, error);
 }
 
 static int patch_app(struct request *request, struct reply *reply, struct error *error)
 {
-    return change_entry(&apps, request, reply, error);
+    return change_entry(CATALOG_APPS, request, reply, error);
 }
 
 static int patch_machine(struct request *request, struct reply *reply, struct error *error)
 {
-    return change_entry(&machines, request, reply, error);
+    return change_entry(CATALOG_MACHINES, request, reply, error);
 }
 
 static int read_definition(json_t *body, struct metric_definition *definition, struct error *error)
@@ -168,8 +205,7 @@ static int read_definition(json_t *body, struct metric_definition *definition, s
     if (!definition->formula)
         return error_set(error, ERROR_INVALID,
                          "formula: is missing; give one such as PAPI_L2_TCM / PAPI_L2_TCA");
-    if (definition->better && !text_equal(definition->better, "lower") &&
-        !text_equal(definition->better, "higher"))
+    if (definition->better && better_named(definition->better) == BETTER_NEITHER)
         return error_set(error, ERROR_INVALID, "better: expected \"lower\" or \"higher\", not \"%.60s\"",
                          definition->better);
     if (text_equal(definition->unit, ""))
@@ -183,11 +219,10 @@ static int put_metric(struct request *request, struct reply *reply, struct error
 {
     struct metric_definition definition = {request->name};
     json_t *body = request_object(request, "formula unit better description", error);
-    int status = !body || read_definition(body, &definition, error) < 0
-                     ? -1
-                     : catalog_define(request->store, &definition, error);
-    json_decref(body);
-    return status < 0 ? -1 : reply_entry(&metrics, request->name, request, reply, error);
+    if (!body || read_definition(body, &definition, error) < 0 ||
+        catalog_define(request->store, &definition, error) < 0)
+        return -1;
+    return reply_entry(CATALOG_METRICS, request->name, request, reply, error);
 }
 
 static int delete_metric(struct request *request, struct reply *reply, struct error *error)
@@ -197,7 +232,7 @@ static int delete_metric(struct request *request, struct reply *reply, struct er
     return reply_json(reply, json_pack("{s:s, s:b}", "name", request->name, "deleted", true));
 }
 
-const struct route catalog_routes[] = {
+const struct route routes_catalog[] = {
     {"GET", "/apps", ROLE_READ, "format", get_apps},
     {"PATCH", "/apps/{name}", ROLE_ADMIN, "", patch_app},
     {"GET", "/machines", ROLE_READ, "format", get_machines},

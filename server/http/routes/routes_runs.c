@@ -6,7 +6,10 @@
 #include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
-#include "server/http/batch.h"
+#include "server/analysis/answer.h"
+#include "server/http/routes/areas.h"
+#include "server/http/routes/batch.h"
+#include "server/store/read/load.h"
 
 static void blame_line(struct reply *reply, size_t line, struct error *error)
 {
@@ -122,7 +125,6 @@ static int patch_run(struct request *request, struct reply *reply, struct error 
 {
     json_t *patch = request_object(request, NULL, error);
     int status = patch ? store_patch(request->store, &request->caller, request->id, patch, error) : -1;
-    json_decref(patch);
     return status < 0 ? -1 : reply_run(request, LOAD_OUTLINE, reply, error);
 }
 
@@ -135,14 +137,14 @@ static int post_attachment(struct request *request, struct reply *reply, struct 
         !(addition = run_parse(request->body.data, request->body.length, error)))
         return -1;
     bool attached;
-    json_t *warnings = json_array();
+    struct texts warnings;
     int status = store_attach(request->store, &request->caller, request->id, addition, &options, &attached,
-                              warnings, error);
+                              &warnings, error);
+    if (status == 0)
+        reply_json(reply, json_pack("{s:I, s:b, s:o}", "id", (json_int_t)request->id, "attached", attached,
+                                    "warnings", answer_texts(warnings)));
     run_destroy(addition);
-    return reply_json_unless_failed(reply,
-                                    json_pack("{s:I, s:b, s:o}", "id", (json_int_t)request->id, "attached",
-                                              attached, "warnings", warnings),
-                                    status);
+    return status;
 }
 
 static int reply_deleted(const struct request *request, struct reply *reply, bool deleted)
@@ -178,7 +180,7 @@ static int post_purge(struct request *request, struct reply *reply, struct error
     return reply_json(reply, json_pack("{s:I}", "purged", (json_int_t)purged));
 }
 
-const struct route run_routes[] = {
+const struct route routes_runs[] = {
     {"POST", "/runs", ROLE_WRITE, "replace", post_runs, true},
     {"GET", "/runs/{id}", ROLE_READ, "arrays", get_run},
     {"PATCH", "/runs/{id}", ROLE_WRITE, "", patch_run},

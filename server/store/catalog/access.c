@@ -9,8 +9,10 @@
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 #include "server/store/aliases.h"
-#include "server/store/catalog/tables.h"
 #include "server/store/dictionary.h"
+
+static const struct db_table tokens_table = {"tokens", "id, name, digest, role, machine_id, created"};
+static const struct db_table sessions_table = {"sessions", "digest, token_id, is_link, expires"};
 
 enum { ADMIN_TOKEN_ID = 1, RANDOM_BYTES = 24 };
 
@@ -32,10 +34,15 @@ const char *role_name(enum role role)
 
 enum role role_from_name(const char *name)
 {
-    for (enum role role = ROLE_READ; role <= ROLE_ADMIN; role++)
+    for (size_t role = 0; role < COUNT_OF(role_names); role++)
         if (text_equal(name, role_names[role]))
-            return role;
+            return (enum role)role;
     return ROLE_NONE;
+}
+
+bool role_includes(enum role role, enum role needed)
+{
+    return role == needed || role == ROLE_ADMIN || (role == ROLE_WRITE && needed == ROLE_READ);
 }
 
 void access_random_token(char token[TOKEN_TEXT_BYTES])
@@ -66,12 +73,13 @@ static void write_admin(struct session *session, void *context)
 {
     const struct access_job *job = context;
     struct db *db = session->db;
-    struct values id_and_digest = DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID), DB_DIGEST(job->digest));
+    struct db_values id_and_digest = DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID), DB_DIGEST(job->digest));
     if (db_find(db, "SELECT id FROM tokens WHERE id <> ?1 AND digest = ?2", id_and_digest))
         db_fail(db, ERROR_CONFLICT, "the admin token is another token of this archive; use a new random one");
     if (!db_find(db, "SELECT count(*) FROM tokens", DB_NO_VALUES)) {
-        db_run(db, "INSERT INTO tokens VALUES (?1, '" ADMIN_TOKEN_NAME "', ?2, 'admin', 0, ?3, NULL)",
-               DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID), DB_DIGEST(job->digest), DB_INTEGER(timestamp_now_us())));
+        db_insert(db, &tokens_table,
+                  DB_VALUES(DB_INTEGER(ADMIN_TOKEN_ID), DB_TEXT(ADMIN_TOKEN_NAME), DB_DIGEST(job->digest),
+                            DB_TEXT(role_name(ROLE_ADMIN)), DB_INTEGER(0), DB_INTEGER(timestamp_now_us())));
     } else if (job->rotate &&
                !db_find(db, "SELECT id FROM tokens WHERE id = ?1 AND digest = ?2", id_and_digest)) {
         db_run(db, "UPDATE tokens SET digest = ?2 WHERE id = ?1", id_and_digest);
@@ -86,7 +94,7 @@ int access_set_admin(struct store *store, const char *token, bool rotate, struct
                        &(struct access_job){.digest = digest_token(token), .rotate = rotate}, error);
 }
 
-static bool read_caller(struct rows *rows, struct caller *caller)
+static bool read_caller(struct db_rows *rows, struct caller *caller)
 {
     bool found = db_next(rows);
     if (found) {
@@ -144,13 +152,14 @@ static void write_token(struct session *session, void *context)
                 DB_VALUES(DB_TEXT(job->name))))
         db_fail(db, ERROR_CONFLICT, "a token named \"%s\" exists; revoke it, or choose another name",
                 job->name);
-    int64_t machine_id =
-        job->machine ? dictionary_named(session, &machine_table, aliases_resolve(session, job->machine), true)
-                     : 0;
+    int64_t machine_id = job->machine ? dictionary_named(session, &dictionary_machines,
+                                                         aliases_resolve(session, job->machine), true)
+                                      : 0;
     int64_t id = db_find(db, "SELECT max(id) FROM tokens", DB_NO_VALUES) + 1;
-    db_run(db, "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL)",
-           DB_VALUES(DB_INTEGER(id), DB_TEXT(job->name), DB_DIGEST(job->digest),
-                     DB_TEXT(role_name(job->role)), DB_INTEGER(machine_id), DB_INTEGER(timestamp_now_us())));
+    db_insert(db, &tokens_table,
+              DB_VALUES(DB_INTEGER(id), DB_TEXT(job->name), DB_DIGEST(job->digest),
+                        DB_TEXT(role_name(job->role)), DB_INTEGER(machine_id),
+                        DB_INTEGER(timestamp_now_us())));
 }
 
 int access_create_token(struct store *store, const char *name, enum role role, const char *machine,
@@ -185,13 +194,24 @@ int access_revoke_token(struct store *store, const char *name, struct error *err
     return store_write(store, write_revocation, (void *)name, error);
 }
 
-int access_list_tokens(struct store *store, json_t *tokens, struct error *error)
+int access_list_tokens(struct store *store, struct token_list *tokens, struct arena *arena,
+                       struct error *error)
 {
-    return tables_read(
-        store,
-        "SELECT t.name, t.role, m.name, t.created, t.revoked FROM tokens t LEFT JOIN machines m ON m.id = "
-        "t.machine_id ORDER BY t.id",
-        "name role machine @created @revoked", tokens, error);
+    struct session *session = store_begin_read(store, error);
+    if (!session)
+        return -1;
+    struct db_rows *rows = db_query(session->db,
+                                    "SELECT t.name, t.role, m.name, t.created, t.revoked FROM tokens t "
+                                    "LEFT JOIN machines m ON m.id = t.machine_id ORDER BY t.id",
+                                    DB_NO_VALUES);
+    while (db_next(rows)) {
+        tokens->items = arena_grow(arena, tokens->items, tokens->count, sizeof *tokens->items);
+        tokens->items[tokens->count++] = (struct listed_token){
+            arena_text(arena, db_text(rows, 0)), role_from_name(db_text(rows, 1)),
+            arena_text(arena, db_text(rows, 2)), db_integer(rows, 3), db_integer(rows, 4)};
+    }
+    db_finish(rows);
+    return store_end_read(store, session, error);
 }
 
 static void write_sign_out(struct session *session, void *digest)
@@ -212,7 +232,7 @@ static void write_session(struct session *session, void *context)
         write_sign_out(session, (void *)job->spent_link);
     }
     db_run(db, "DELETE FROM sessions WHERE expires < ?1", DB_VALUES(DB_INTEGER(timestamp_now_us())));
-    db_insert(db, "sessions",
+    db_insert(db, &sessions_table,
               DB_VALUES(DB_DIGEST(job->digest), DB_INTEGER(job->token_id), DB_INTEGER(job->is_link),
                         DB_INTEGER(job->expires_us)));
 }

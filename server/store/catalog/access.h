@@ -1,11 +1,8 @@
 /* Tokens and browser sessions. Only their hashes are stored. */
 #pragma once
 
-#include <jansson.h>
-
 #include "server/store/store.h"
 
-/* Each role may do all that the ones before it may. */
 enum role { ROLE_NONE, ROLE_READ, ROLE_WRITE, ROLE_ADMIN };
 
 enum { TOKEN_TEXT_BYTES = 64, TOKEN_NAME_BYTES = 65 };
@@ -28,6 +25,8 @@ struct grant {
 const char *role_name(enum role role);
 /* ROLE_NONE for an unknown name. */
 enum role role_from_name(const char *name);
+/* An admin may do all that a writer may, and a writer all that a reader may. */
+bool role_includes(enum role role, enum role needed);
 void access_random_token(char token[TOKEN_TEXT_BYTES]);
 
 /* Makes `token` this daemon's admin token; call it before serving. With `rotate`, or if the archive has none
@@ -39,8 +38,21 @@ int access_identify(struct store *store, const char *token, struct caller *calle
 int access_create_token(struct store *store, const char *name, enum role role, const char *machine,
                         struct grant *grant, struct error *error);
 int access_revoke_token(struct store *store, const char *name, struct error *error);
-/* Appends to the array. */
-int access_list_tokens(struct store *store, json_t *tokens, struct error *error);
+
+struct listed_token {
+    const char *name;
+    enum role role;
+    const char *machine;            /* NULL unless it is bound to one */
+    int64_t created_us, revoked_us; /* 0 while it is in force */
+};
+
+struct token_list {
+    struct listed_token *items;
+    size_t count;
+};
+
+int access_list_tokens(struct store *store, struct token_list *tokens, struct arena *arena,
+                       struct error *error);
 
 /* A code that signs one browser in, once. */
 int access_create_link(struct store *store, const struct caller *caller, struct grant *grant,

@@ -1,21 +1,44 @@
-/* What the archive holds, and the upkeep of its names. Listing functions append to the array or object given.
- */
+/* What the archive holds, and the upkeep of its names. Lists start zeroed, and live in the arena given. */
 #pragma once
-
-#include <jansson.h>
 
 #include "server/store/store.h"
 
-int catalog_apps(struct store *store, json_t *apps, struct error *error);
-int catalog_machines(struct store *store, json_t *machines, struct error *error);
-int catalog_metrics(struct store *store, json_t *metrics, struct error *error);
-int catalog_cells(struct store *store, json_t *cells, struct error *error);
-/* The sum of their runs. */
-int64_t catalog_count_runs(json_t *cells);
-/* Sets "params", "env" and "tags". */
-int catalog_names(struct store *store, json_t *answer, struct error *error);
-/* Sets "runs", "truncated" and "facets", and "total" where the tallies give it. */
-int catalog_facets(struct store *store, const struct filter *filter, json_t *answer, struct error *error);
+/* An app, a machine or a metric. What it lacks is NULL. */
+struct catalog_entry {
+    const char *name;
+    struct number runs; /* absent for a defined metric */
+    const char *description, *unit, *better, *formula;
+    struct texts aliases;
+};
+
+struct catalog_entries {
+    struct catalog_entry *items;
+    size_t count;
+};
+
+enum catalog_list { CATALOG_APPS, CATALOG_MACHINES, CATALOG_METRICS };
+int catalog_list(struct store *store, enum catalog_list list, struct catalog_entries *entries,
+                 struct arena *arena, struct error *error);
+
+/* An app on a machine. */
+struct catalog_cell {
+    const char *app, *machine;
+    int64_t runs, latest_us;
+};
+
+struct catalog_cells {
+    struct catalog_cell *items;
+    size_t count;
+    int64_t runs; /* of all */
+};
+
+int catalog_cells(struct store *store, struct catalog_cells *cells, struct arena *arena, struct error *error);
+
+struct catalog_names {
+    struct texts params, env, tags;
+};
+
+int catalog_names(struct store *store, struct catalog_names *names, struct arena *arena, struct error *error);
 
 /* A part that is NULL stays as it is. */
 struct name_change {
@@ -24,7 +47,7 @@ struct name_change {
     const char *new_name;
     bool merge;
     const char *description; /* "" removes it */
-    json_t *aliases;         /* an array of text */
+    const struct texts *aliases;
 };
 int catalog_change(struct store *store, const struct name_change *change, struct error *error);
 

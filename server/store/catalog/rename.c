@@ -1,10 +1,11 @@
 /* Renaming, merging and describing applications and machines. */
-#include <string.h>
 
 #include "server/store/aliases.h"
 #include "server/store/catalog/catalog.h"
 #include "server/store/dictionary.h"
 #include "server/store/tally.h"
+
+static const struct db_table machine_aliases_table = {"machine_aliases", "machine_id, position, pattern"};
 
 /* Ids and aliases that this transaction has looked up may no longer hold. */
 static void forget_names(struct session *session)
@@ -13,21 +14,13 @@ static void forget_names(struct session *session)
     session->now.has_aliases = false;
 }
 
-static void run_on(struct session *session, const char *format, const char *word, struct values values)
-{
-    const char *place = strchr(format, '@');
-    db_run(session->db,
-           arena_format(&session->now.memory, "%.*s%s%s", (int)(place - format), format, word, place + 1),
-           values);
-}
-
 static void move_machine_belongings(struct session *session, int64_t from_id, int64_t to_id)
 {
-    struct values ids = DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id));
+    struct db_values ids = DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id));
     db_run(session->db,
-           "INSERT INTO run_env SELECT r.id, ?2, ?3, 0, m.name, NULL FROM runs r JOIN machines m ON m.id = "
-           "r.machine_id "
-           "WHERE r.machine_id = ?1 ON CONFLICT DO NOTHING",
+           "INSERT INTO run_env (run_id, name_id, position, kind, value) SELECT r.id, ?2, ?3, 0, m.name "
+           "FROM runs r JOIN machines m ON m.id = r.machine_id WHERE r.machine_id = ?1 "
+           "ON CONFLICT DO NOTHING",
            DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(dictionary_name(session, "env", REPORTED_MACHINE, true)),
                      DB_INTEGER(RUN_MAX_FIELDS)));
     db_run(session->db, "UPDATE tokens SET machine_id = ?2 WHERE machine_id = ?1", ids);
@@ -45,15 +38,16 @@ static void move_machine_belongings(struct session *session, int64_t from_id, in
 
 static void merge(struct session *session, const struct named_table *table, int64_t from_id, int64_t to_id)
 {
-    struct values ids = DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id));
-    const char *move =
-        arena_format(&session->now.memory, "SET %s = ?2 WHERE %s = ?1", table->column, table->column);
+    struct db_values ids = DB_VALUES(DB_INTEGER(from_id), DB_INTEGER(to_id));
+    struct arena *memory = &session->now.memory;
+    const char *move = arena_format(memory, "SET %s = ?2 WHERE %s = ?1", table->column, table->column);
     tally_flush(session);
-    if (table == &machine_table)
+    if (table == &dictionary_machines)
         move_machine_belongings(session, from_id, to_id);
-    run_on(session, "UPDATE runs @", move, ids);
-    run_on(session, "UPDATE deleted_runs @", move, ids);
-    run_on(session, "DELETE FROM @ WHERE id = ?1", table->table, DB_VALUES(DB_INTEGER(from_id)));
+    db_run(session->db, arena_format(memory, "UPDATE runs %s", move), ids);
+    db_run(session->db, arena_format(memory, "UPDATE deleted_runs %s", move), ids);
+    db_run(session->db, arena_format(memory, "DELETE FROM %s WHERE id = ?1", table->table.name),
+           DB_VALUES(DB_INTEGER(from_id)));
     forget_names(session);
 }
 
@@ -62,33 +56,33 @@ static void merge_machines_that_match(struct session *session, int64_t id)
     struct arena *memory = &session->now.memory;
     int64_t *matches = NULL;
     size_t count = 0;
-    struct rows *rows =
+    struct db_rows *rows =
         db_query(session->db, "SELECT id, name FROM machines WHERE id <> ?1", DB_VALUES(DB_INTEGER(id)));
     while (db_next(rows))
-        if (dictionary_named(session, &machine_table, aliases_resolve(session, db_text(rows, 1)), false) ==
-            id) {
+        if (dictionary_named(session, &dictionary_machines, aliases_resolve(session, db_text(rows, 1)),
+                             false) == id) {
             matches = arena_grow(memory, matches, count, sizeof *matches);
             matches[count++] = db_integer(rows, 0);
         }
     db_finish(rows);
     for (size_t i = 0; i < count; i++) {
-        merge(session, &machine_table, matches[i], id);
-        tally_recount(session, machine_table.column, matches[i], i + 1 < count ? matches[i] : id);
+        merge(session, &dictionary_machines, matches[i], id);
+        tally_recount(session, dictionary_machines.column, matches[i], i + 1 < count ? matches[i] : id);
     }
 }
 
-static void set_aliases(struct session *session, int64_t id, json_t *aliases)
+static void set_aliases(struct session *session, int64_t id, const struct texts *aliases)
 {
     db_run(session->db, "DELETE FROM machine_aliases WHERE machine_id = ?1", DB_VALUES(DB_INTEGER(id)));
-    for (size_t i = 0; i < json_array_size(aliases); i++) {
-        const char *pattern = json_string_value(json_array_get(aliases, i));
+    for (size_t i = 0; i < aliases->count; i++) {
+        const char *pattern = aliases->items[i];
         int64_t owner = db_find(session->db, "SELECT machine_id FROM machine_aliases WHERE pattern = ?1",
                                 DB_VALUES(DB_TEXT(pattern)));
         if (owner && owner != id)
             db_fail(session->db, ERROR_CONFLICT,
                     "\"%.200s\" is an alias of another machine; remove it there first", pattern);
         if (!owner)
-            db_insert(session->db, "machine_aliases",
+            db_insert(session->db, &machine_aliases_table,
                       DB_VALUES(DB_INTEGER(id), DB_INTEGER(i), DB_TEXT(pattern)));
     }
     forget_names(session);
@@ -106,13 +100,12 @@ static bool is_in_use(struct session *session, const struct named_table *table, 
 static void keep_old_name(struct session *session, int64_t id, const char *new_name)
 {
     db_run(session->db, "DELETE FROM machine_aliases WHERE pattern = ?1", DB_VALUES(DB_TEXT(new_name)));
-    db_run(
-        session->db,
-        "INSERT INTO machine_aliases SELECT id, (SELECT COALESCE(max(position), 0) + 1 FROM machine_aliases "
-        "WHERE machine_id = ?1), name FROM machines WHERE id = ?1 AND name NOT IN (SELECT pattern FROM "
-        "machine_aliases) "
-        "AND replace(replace(name, '*', ''), ?2, '') = name",
-        DB_VALUES(DB_INTEGER(id), DB_TEXT("?")));
+    db_run(session->db,
+           "INSERT INTO machine_aliases (machine_id, position, pattern) SELECT id, "
+           "(SELECT COALESCE(max(position), 0) + 1 FROM machine_aliases WHERE machine_id = ?1), name "
+           "FROM machines WHERE id = ?1 AND name NOT IN (SELECT pattern FROM machine_aliases) "
+           "AND replace(replace(name, '*', ''), ?2, '') = name",
+           DB_VALUES(DB_INTEGER(id), DB_TEXT("?")));
 }
 
 /* Returns the id that the runs have afterwards. */
@@ -122,10 +115,12 @@ static int64_t change_name(struct session *session, const struct named_table *ta
     int64_t other_id = dictionary_named(session, table, change->new_name, false);
     if (other_id == id)
         return id;
-    if (table == &machine_table)
+    if (table == &dictionary_machines)
         keep_old_name(session, id, change->new_name);
     if (!other_id) {
-        run_on(session, "UPDATE @ SET name = ?2, folded = ?3 WHERE id = ?1", table->table,
+        db_run(session->db,
+               arena_format(&session->now.memory, "UPDATE %s SET name = ?2, folded = ?3 WHERE id = ?1",
+                            table->table.name),
                DB_VALUES(DB_INTEGER(id), DB_TEXT(change->new_name),
                          DB_TEXT(dictionary_fold(session, change->new_name))));
         forget_names(session);
@@ -146,14 +141,14 @@ static int64_t find_named(struct session *session, const struct named_table *tab
     int64_t id = dictionary_named(session, table, name, false);
     const char *sql = arena_format(
         &session->now.memory, "SELECT min(id) FROM %s WHERE folded = ?1 GROUP BY folded HAVING count(*) = 1",
-        table->table);
+        table->table.name);
     return id ? id : db_find(session->db, sql, DB_VALUES(DB_TEXT(dictionary_fold(session, name))));
 }
 
 static void write_change(struct session *session, void *context)
 {
     const struct name_change *change = context;
-    const struct named_table *table = change->is_machine ? &machine_table : &app_table;
+    const struct named_table *table = change->is_machine ? &dictionary_machines : &dictionary_apps;
     int64_t id = find_named(session, table, change->name);
     if (!id && !change->new_name && (change->description || change->aliases))
         id = dictionary_named(session, table, change->name, true);

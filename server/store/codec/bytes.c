@@ -1,10 +1,18 @@
-/* A number is a tag and then nothing (absent), a signed count (integer), or eight bytes (real); a tag from
- * TAG_DECIMAL on is a signed count over 10^(tag - TAG_DECIMAL + 1). Tools print few digits, so this is most
- * reals.
+/* The values of the stored format; tests/unit/server/test_packed_forms.c pins their bytes.
  *
- * An array is its length and a form. The packed form holds a bitmap if some entries are absent, the decimals,
- * the smallest scaled value, a width in bits, and each present value's distance from the smallest in that
- * width. */
+ *   count    seven bits to a byte, lowest first; the high bit says that another byte follows
+ *   signed   a count: 2n for n >= 0, else -2n - 1
+ *   double   IEEE 754, eight bytes, little-endian
+ *   text     a count of the bytes with their closing NUL, then those; or the count 0, for none
+ *   fields   a count, then for each: text name, count kind (0 text, 1 number, 2 boolean), text spelling
+ *   number   a count, the tag. 0: absent. 1: a signed integer follows. 2: a double follows. 3 to 17: a signed
+ *            follows, to be divided by 10^(tag - 2); tools print few digits, so this is most reals
+ *   array    a count of entries and, unless that is 0, a count that names its form:
+ *            0  a number for each entry
+ *            1  count decimals, signed lowest, count width; then (entry * 10^decimals - lowest) for each
+ *               entry in `width` bits, lowest bit first, padded to a whole byte
+ *            2  a bit for each entry, set if it is present, padded; then form 1 for the present ones
+ *            3  a double for each entry; NaN is absent */
 #include "server/store/codec/bytes.h"
 
 #include <endian.h>

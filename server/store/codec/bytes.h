@@ -4,9 +4,7 @@
 #include "common/run/fields.h"
 #include "common/util/buffer.h"
 
-/* Seven bits to a byte, lowest first. */
 void bytes_put_count(struct buffer *out, uint64_t count);
-/* Length + 1, the bytes and a NUL; or 0 for NULL. */
 void bytes_put_text(struct buffer *out, const char *text);
 void bytes_put_number(struct buffer *out, struct number number);
 void bytes_put_numbers(struct buffer *out, const struct numbers *numbers);

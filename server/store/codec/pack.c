@@ -1,6 +1,26 @@
-/* This is a stored format: it may be added to, under a new form byte or flag, but never changed. */
+/* The stored form of a run, made of the values that bytes.c defines. [X] is a count, then that many X.
+ *
+ *   sealed     a form byte (1 plain, 2 gzipped), the content, and the CRC-32 of both, little-endian
+ *   head       count with bit N set if part N exists (N up to 4), fields params, [text tag],
+ *              [count id in the metrics table, metric], fields source, [text warning], [fields attached]
+ *   metric     count flags, number value, and as the flags say: text source_name; number coverage; the
+ * numbers n, min, median, mean, max, stddev and [number probability, number value]; the numbers n, min, mean
+ * and max over locations, the mean without helpers, and the imbalance flags      bits 0-1 enum basis, 2-3
+ * enum better, 4 source_name, 5 coverage, 6 summary, 7 across, 8 has a per-location array arrays     [text
+ * name of a metric, array] part 0     arrays: the run's samples part 1     [text node, number rank, number
+ * thread, count helper, fields extra] part 2     [[text step of the path], text source, [text name, text
+ * unit, metric], arrays of samples] part 3     [text name, text unit, text scope, array t, array v] part 4
+ * arrays: the run's per-location values part 16+N  arrays: those of region N
+ *
+ * Invariants:
+ * 1. These bytes are in users' archives. A new form byte, flag or part may be added; nothing may change.
+ * 2. Only what was reported is packed, from a finished run. Derived metrics are worked out again on loading.
+ * 3. An empty part is not stored, and the head says which ones are, so a lost part is noticed.
+ * 4. Arrays refer to metrics by name, so the head is read first, and the regions before their arrays.
+ * 5. Damaged bytes are reported, never asserted on: they come from outside. */
 #include "server/store/codec/pack.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <string.h>
 #include <zlib.h>
@@ -20,6 +40,12 @@ enum {
     HAS_ACROSS = 1 << 7,
     HAS_PER_LOCATION = 1 << 8,
 };
+
+static_assert(BASIS_TOTAL == 1 && BASIS_PER_RANK == 2 && BASIS_PER_NODE == 3 && BETTER_LOWER == 1 &&
+                  BETTER_HIGHER == 2 && FIELD_NUMBER == 1 && FIELD_BOOLEAN == 2,
+              "these values are stored");
+static_assert(PART_LOCATIONS == 1 && PART_REGIONS == 2 && PART_SERIES == 3 && PART_ARRAYS == 4,
+              "so are these");
 
 static void seal(struct buffer *out, struct buffer *content, bool compress)
 {
@@ -71,6 +97,7 @@ static void put_metric(struct buffer *out, const struct metric *metric)
 {
     const struct summary *summary = metric->summary;
     const struct across *across = metric->across;
+    assert(!metric->derived && number_present(metric->value));
     bytes_put_count(
         out, metric->basis | metric->better << BETTER_SHIFT | (metric->source_name ? HAS_SOURCE_NAME : 0) |
                  (number_present(metric->coverage) ? HAS_COVERAGE : 0) | (summary ? HAS_SUMMARY : 0) |
@@ -225,8 +252,8 @@ void pack_head(struct buffer *out, const struct run *run, const int64_t *metric_
     seal(out, &content, false);
 }
 
-bool unpack_head(struct run *run, const void *data, size_t length,
-                 struct metric_label (*label)(int64_t id, void *context), void *context, unsigned *parts)
+bool pack_read_head(struct run *run, const void *data, size_t length,
+                    struct metric_label (*label)(int64_t id, void *context), void *context, unsigned *parts)
 {
     struct buffer inflated = {0};
     struct bytes in = unseal(data, length, &inflated);
@@ -342,6 +369,7 @@ static void get_series(struct bytes *in, struct run *run)
 void pack_part(struct buffer *out, const struct run *run, size_t part)
 {
     struct buffer content = {0};
+    assert(part <= PART_ARRAYS || part - PART_REGION_ARRAYS < run->region_count);
     if (!has_part(run, part))
         return;
     if (part == PART_LOCATIONS)
@@ -358,7 +386,7 @@ void pack_part(struct buffer *out, const struct run *run, size_t part)
     seal(out, &content, part == PART_LOCATIONS || part == PART_REGIONS || part == PART_SERIES);
 }
 
-bool unpack_part(struct run *run, const void *data, size_t length, size_t part)
+bool pack_read_part(struct run *run, const void *data, size_t length, size_t part)
 {
     struct buffer inflated = {0};
     struct bytes in = unseal(data, length, &inflated);

@@ -26,6 +26,6 @@ void pack_part(struct buffer *out, const struct run *run, size_t part);
 
 /* Both return false if the bytes are damaged. `parts` gets a bit for each part up to PART_ARRAYS that exists.
  * Parts must be unpacked in rising order. */
-bool unpack_head(struct run *run, const void *data, size_t length,
-                 struct metric_label (*label)(int64_t id, void *context), void *context, unsigned *parts);
-bool unpack_part(struct run *run, const void *data, size_t length, size_t part);
+bool pack_read_head(struct run *run, const void *data, size_t length,
+                    struct metric_label (*label)(int64_t id, void *context), void *context, unsigned *parts);
+bool pack_read_part(struct run *run, const void *data, size_t length, size_t part);

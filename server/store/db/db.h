@@ -6,36 +6,42 @@
 #pragma once
 
 #include "common/util/buffer.h"
+#include "common/util/error.h"
 #include "common/util/number.h"
 
 enum value_kind { VALUE_INTEGER, VALUE_NUMBER, VALUE_TEXT, VALUE_BLOB };
 
 /* An absent number, or NULL bytes, is SQL's NULL. Bytes are borrowed until the statement is done. */
-struct value {
+struct db_value {
     enum value_kind kind;
     struct number number;
     const void *bytes;
     size_t length; /* of a blob */
 };
 
-#define DB_INTEGER(whole) ((struct value){VALUE_INTEGER, number_integer((int64_t)(whole))})
-#define DB_OPTIONAL_INTEGER(number) ((struct value){VALUE_INTEGER, number})
-#define DB_NUMBER(number) ((struct value){VALUE_NUMBER, db_settle_number(number)})
-#define DB_TEXT(text) ((struct value){VALUE_TEXT, .bytes = (text)})
-#define DB_BLOB(data, size) ((struct value){VALUE_BLOB, .bytes = (data), .length = (size)})
+#define DB_INTEGER(whole) ((struct db_value){VALUE_INTEGER, number_integer((int64_t)(whole))})
+#define DB_OPTIONAL_INTEGER(number) ((struct db_value){VALUE_INTEGER, number})
+#define DB_NUMBER(number) ((struct db_value){VALUE_NUMBER, db_settle_number(number)})
+#define DB_TEXT(text) ((struct db_value){VALUE_TEXT, .bytes = (text)})
+#define DB_BLOB(data, size) ((struct db_value){VALUE_BLOB, .bytes = (data), .length = (size)})
 
 /* A large real that is whole becomes that integer, as SQLite would store it, so that PostgreSQL holds the
  * same. */
 struct number db_settle_number(struct number number);
 
-struct values {
-    const struct value *items;
+struct db_values {
+    const struct db_value *items;
     size_t count;
 };
 
 #define DB_VALUES(...) \
-    ((struct values){(struct value[]){__VA_ARGS__}, COUNT_OF(((struct value[]){__VA_ARGS__}))})
-#define DB_NO_VALUES ((struct values){0})
+    ((struct db_values){(struct db_value[]){__VA_ARGS__}, COUNT_OF(((struct db_value[]){__VA_ARGS__}))})
+#define DB_NO_VALUES ((struct db_values){0})
+
+struct db_table {
+    const char *name;
+    const char *columns; /* those that an insert fills, with commas between */
+};
 
 enum db_mode {
     DB_READ,    /* the database must exist */
@@ -44,18 +50,18 @@ enum db_mode {
 };
 
 struct db {
-    const struct driver *driver;
+    const struct db_driver *driver;
     struct error error;
     size_t changes;   /* how many writes have been tried */
     int timeout_ms;   /* for the queries of one reading transaction; 0 for none */
     const char *name; /* for messages: a path, or a server and database without credentials */
 };
 
-struct rows {
+struct db_rows {
     struct db *db;
 };
 
-struct driver {
+struct db_driver {
     /* Pairs of a word in a migration and its spelling, ending in NULL. */
     const char *const *words;
     /* Creates what queries need besides tables; run once, with the first migration. */
@@ -72,21 +78,15 @@ struct driver {
     void (*commit)(struct db *db);
     void (*rollback)(struct db *db);
     void (*script)(struct db *db, const char *sql);
-    struct rows *(*query)(struct db *db, const char *sql, struct values values, bool streaming);
-    void (*insert)(struct db *db, const char *table, struct values values, size_t row_count);
-    bool (*next)(struct rows *rows);
-    struct value (*column)(struct rows *rows, int column, enum value_kind kind);
-    void (*finish)(struct rows *rows);
+    struct db_rows *(*query)(struct db *db, const char *sql, struct db_values values,
+                             const struct db_table *only, bool streaming);
+    void (*insert)(struct db *db, const struct db_table *table, struct db_values values, size_t row_count);
+    bool (*next)(struct db_rows *rows);
+    struct db_value (*column)(struct db_rows *rows, int column, enum value_kind kind);
+    void (*finish)(struct db_rows *rows);
 };
 
-bool db_is_postgresql(const char *location);
-struct db *db_open(const char *location, enum db_mode mode, struct error *error);
-struct db *sqlite_open(const char *path, enum db_mode mode, struct error *error);
-struct db *postgresql_open(const char *url, enum db_mode mode, struct error *error);
 void db_close(struct db *db);
-
-/* Chooses the journal of an SQLite database that is about to be served; returns whether that is WAL. */
-bool sqlite_choose_journal(struct db *db);
 
 /* Writing transactions exclude each other, also between daemons. Returns false after a reconnection. */
 bool db_begin(struct db *db, bool writing);
@@ -103,25 +103,30 @@ void db_fail(struct db *db, enum error_kind kind, const char *format, ...) PRINT
 
 /* Several statements, without values. */
 void db_script(struct db *db, const char *sql);
-void db_run(struct db *db, const char *sql, struct values values);
-/* Adds a row with a value for each column. It may be held back until a statement names the table, or the
- * commit. `table` must outlive the transaction. */
-void db_insert(struct db *db, const char *table, struct values row);
+void db_run(struct db *db, const char *sql, struct db_values values);
+/* Adds a row. A driver may hold it back, to send many together, until the next statement that could see it.
+ * `table` must outlive the transaction. */
+void db_insert(struct db *db, const struct db_table *table, struct db_values row);
 /* The same for several rows, one after another in `values`. */
 enum { DB_ROWS_AT_ONCE = 25 };
-void db_insert_rows(struct db *db, const char *table, struct values values, size_t row_count);
+void db_insert_rows(struct db *db, const struct db_table *table, struct db_values values, size_t row_count);
 /* The first column of the first row; 0 if there is none. */
-int64_t db_find(struct db *db, const char *sql, struct values values);
+int64_t db_find(struct db *db, const char *sql, struct db_values values);
 
 /* Rows must be passed to db_finish. All functions accept the NULL that follows an error. */
-struct rows *db_query(struct db *db, const char *sql, struct values values);
+struct db_rows *db_query(struct db *db, const char *sql, struct db_values values);
+/* Both are for a statement that reads only `table`, and let the rows of other tables go on gathering. */
+struct db_rows *db_query_table(struct db *db, const struct db_table *table, const char *sql,
+                               struct db_values values);
+int64_t db_find_in_table(struct db *db, const struct db_table *table, const char *sql,
+                         struct db_values values);
 /* For results too large for memory. No other statement may run until it is finished. */
-struct rows *db_stream(struct db *db, const char *sql);
-bool db_next(struct rows *rows);
-void db_finish(struct rows *rows);
+struct db_rows *db_stream(struct db *db, const char *sql);
+bool db_next(struct db_rows *rows);
+void db_finish(struct db_rows *rows);
 
 /* Columns count from 0. Text and blobs are borrowed until the next row; NULL gives 0, absent or NULL. */
-struct value db_column(struct rows *rows, int column, enum value_kind kind);
-int64_t db_integer(struct rows *rows, int column);
-struct number db_number(struct rows *rows, int column);
-const char *db_text(struct rows *rows, int column);
+struct db_value db_column(struct db_rows *rows, int column, enum value_kind kind);
+int64_t db_integer(struct db_rows *rows, int column);
+struct number db_number(struct db_rows *rows, int column);
+const char *db_text(struct db_rows *rows, int column);

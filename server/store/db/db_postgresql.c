@@ -15,7 +15,7 @@
 #include "common/util/lookup.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
-#include "server/store/db/db.h"
+#include "server/store/db/drivers.h"
 
 enum {
     BEGIN_WAIT_MS = 5000,   /* a server that cannot answer BEGIN in this time is away */
@@ -32,8 +32,8 @@ enum {
 
 #define WRITER_LOCK "SELECT pg_advisory_xact_lock(1885761140)"
 
-struct pending {
-    const char *table;
+struct pending_copy {
+    const struct db_table *table;
     struct buffer rows;
 };
 
@@ -46,11 +46,11 @@ struct postgresql_db {
     bool is_copying;    /* the server has the last rows, but its answer is not read yet */
     struct arena cache_memory;
     struct lookup prepared;
-    struct pending pending[MAX_TABLES];
+    struct pending_copy pending[MAX_TABLES];
 };
 
-struct result {
-    struct rows rows;
+struct postgresql_rows {
+    struct db_rows rows;
     PGresult *current;
     int row;
     bool streaming;
@@ -143,14 +143,14 @@ static void await_copy(struct postgresql_db *self)
 }
 
 /* Does not wait for the answer, so that the server stores these rows while the next are made. */
-static void send_pending(struct postgresql_db *self, struct pending *pending)
+static void send_pending(struct postgresql_db *self, struct pending_copy *pending)
 {
     if (pending->rows.length)
         await_copy(self);
     if (pending->rows.overflowed)
         db_fail(&self->db, ERROR_TOO_LARGE, "a row is larger than PostgreSQL can hold");
     if (pending->rows.length && db_ok(&self->db)) {
-        char *sql = memory_format("COPY %s FROM STDIN", pending->table);
+        char *sql = memory_format("COPY %s (%s) FROM STDIN", pending->table->name, pending->table->columns);
         send_script(self, sql);
         free(sql);
         self->is_copying =
@@ -163,27 +163,18 @@ static void send_pending(struct postgresql_db *self, struct pending *pending)
     buffer_release(&pending->rows);
 }
 
-static bool names_table(const char *sql, const char *table)
-{
-    size_t length = strlen(table);
-    for (const char *at = sql; (at = strstr(at, table)); at += length)
-        if (at > sql && at[-1] == ' ' && (at[length] == ' ' || !at[length]))
-            return true;
-    return false;
-}
-
-/* Sends the rows of the tables that `sql` names, or of all for NULL. */
-static void flush(struct postgresql_db *self, const char *sql)
+/* Sends the rows of one table, or of all for NULL. */
+static void flush(struct postgresql_db *self, const struct db_table *only)
 {
     for (size_t i = 0; i < MAX_TABLES && self->pending[i].table; i++)
-        if (!sql || (self->pending[i].rows.length && names_table(sql, self->pending[i].table)))
+        if (!only || self->pending[i].table == only)
             send_pending(self, &self->pending[i]);
     await_copy(self);
-    if (!sql)
+    if (!only)
         memset(self->pending, 0, sizeof self->pending);
 }
 
-static void add_copy_value(struct buffer *out, const struct value *value)
+static void add_copy_value(struct buffer *out, const struct db_value *value)
 {
     char digits[NUMBER_TEXT_BYTES];
     if (number_present(value->number)) {
@@ -206,11 +197,11 @@ static void add_copy_value(struct buffer *out, const struct value *value)
     }
 }
 
-static void insert(struct db *db, const char *table, struct values values, size_t row_count)
+static void insert(struct db *db, const struct db_table *table, struct db_values values, size_t row_count)
 {
     struct postgresql_db *self = (struct postgresql_db *)db;
-    struct pending *pending = self->pending;
-    while (pending->table && strcmp(pending->table, table) != 0)
+    struct pending_copy *pending = self->pending;
+    while (pending->table && pending->table != table)
         if (++pending == self->pending + MAX_TABLES) {
             flush(self, NULL);
             pending = self->pending;
@@ -225,7 +216,7 @@ static void insert(struct db *db, const char *table, struct values values, size_
 }
 
 /* Returns the number by which the statement is named. Its values' types are part of what is prepared. */
-static size_t prepare(struct postgresql_db *self, const char *sql, struct values values,
+static size_t prepare(struct postgresql_db *self, const char *sql, struct db_values values,
                       struct arena *scratch)
 {
     static const Oid oids[] = {[VALUE_INTEGER] = TYPE_INT8,
@@ -250,7 +241,7 @@ static size_t prepare(struct postgresql_db *self, const char *sql, struct values
     return number;
 }
 
-static bool send_query(struct postgresql_db *self, const char *sql, struct values values)
+static bool send_query(struct postgresql_db *self, const char *sql, struct db_values values)
 {
     struct arena scratch = {0};
     const char *name = arena_format(&scratch, "s%zu", prepare(self, sql, values, &scratch));
@@ -259,7 +250,7 @@ static bool send_query(struct postgresql_db *self, const char *sql, struct value
     int *is_binary = arena_alloc(&scratch, values.count, sizeof *is_binary);
     for (size_t i = 0; i < values.count; i++) {
         char digits[NUMBER_TEXT_BYTES];
-        const struct value *value = &values.items[i];
+        const struct db_value *value = &values.items[i];
         data[i] = number_format(value->number, digits) ? arena_text(&scratch, digits) : value->bytes;
         lengths[i] = (int)value->length;
         is_binary[i] = value->kind == VALUE_BLOB;
@@ -271,23 +262,24 @@ static bool send_query(struct postgresql_db *self, const char *sql, struct value
     return db_ok(&self->db);
 }
 
-static struct rows *query(struct db *db, const char *sql, struct values values, bool streaming)
+static struct db_rows *query(struct db *db, const char *sql, struct db_values values,
+                             const struct db_table *only, bool streaming)
 {
     struct postgresql_db *self = (struct postgresql_db *)db;
-    flush(self, sql);
+    flush(self, only);
     if (!db_ok(db) || !send_query(self, sql, values))
         return NULL;
-    struct result *result = memory_alloc(1, sizeof *result);
-    *result = (struct result){
+    struct postgresql_rows *result = memory_alloc(1, sizeof *result);
+    *result = (struct postgresql_rows){
         .rows = {db}, .row = -1, .streaming = streaming && PQsetSingleRowMode(self->connection)};
     if (!result->streaming)
         result->current = collect(self, true);
     return &result->rows;
 }
 
-static bool next(struct rows *rows)
+static bool next(struct db_rows *rows)
 {
-    struct result *result = (struct result *)rows;
+    struct postgresql_rows *result = (struct postgresql_rows *)rows;
     arena_release(&result->blobs);
     if (result->streaming) {
         PQclear(result->current);
@@ -297,10 +289,10 @@ static bool next(struct rows *rows)
     return ++result->row < PQntuples(result->current);
 }
 
-static struct value column(struct rows *rows, int at, enum value_kind kind)
+static struct db_value column(struct db_rows *rows, int at, enum value_kind kind)
 {
-    struct result *result = (struct result *)rows;
-    struct value value = {kind};
+    struct postgresql_rows *result = (struct postgresql_rows *)rows;
+    struct db_value value = {kind};
     if (PQgetisnull(result->current, result->row, at))
         return value;
     const char *text = PQgetvalue(result->current, result->row, at);
@@ -320,9 +312,9 @@ static struct value column(struct rows *rows, int at, enum value_kind kind)
     return value;
 }
 
-static void finish(struct rows *rows)
+static void finish(struct db_rows *rows)
 {
-    struct result *result = (struct result *)rows;
+    struct postgresql_rows *result = (struct postgresql_rows *)rows;
     if (result->streaming)
         PQclear(collect((struct postgresql_db *)rows->db, true));
     PQclear(result->current);
@@ -443,7 +435,7 @@ static const char *const words[] = {
     "CREATE FUNCTION operand(x " type ") RETURNS DOUBLE PRECISION LANGUAGE sql IMMUTABLE PARALLEL SAFE AS " \
     "'SELECT CASE WHEN x = 0 OR abs(x) BETWEEN 1e-150 AND 1e150 THEN CAST(x AS DOUBLE PRECISION) END';"
 
-static const struct driver postgresql_driver = {
+static const struct db_driver postgresql_driver = {
     .words = words,
     .setup = CREATE_OPERAND("NUMERIC") CREATE_OPERAND("DOUBLE PRECISION"),
     .count_tables_named =
@@ -483,7 +475,7 @@ static char *describe(const char *url)
     return name;
 }
 
-struct db *postgresql_open(const char *url, enum db_mode mode, struct error *error)
+struct db *db_postgresql_open(const char *url, enum db_mode mode, struct error *error)
 {
     (void)mode;
     char *name = describe(url);

@@ -13,7 +13,7 @@
 #include "common/util/lookup.h"
 #include "common/util/timestamp.h"
 #include "server/query/expression.h"
-#include "server/store/db/db.h"
+#include "server/store/db/drivers.h"
 
 enum {
     BUSY_TIMEOUT_MS = 30000,     /* outlasts another program's write, such as a user's CREATE INDEX */
@@ -21,10 +21,11 @@ enum {
     CHECKPOINT_WAIT_MS = 250,    /* for readers that keep the log from starting over */
     MAX_CACHED_STATEMENTS = 200, /* filters make statements of their own */
     STEPS_BETWEEN_CLOCK_CHECKS = 20000,
+    DEEP_BRACKETS = 8, /* deeper than any statement but a filter's */
 };
 
 struct statement {
-    struct rows rows;
+    struct db_rows rows;
     sqlite3_stmt *handle;
     bool in_use;
     bool cached;
@@ -70,9 +71,6 @@ static void fail(struct sqlite_db *self)
         db_fail(&self->db, ERROR_SYSTEM, "%s is damaged; restore it from a backup", self->path);
     else if (code == SQLITE_CANTOPEN)
         db_fail(&self->db, ERROR_SYSTEM, "cannot open %s: %s", self->path, strerror(cause ? cause : EACCES));
-    else if (strstr(sqlite3_errmsg(self->handle), "parser stack overflow"))
-        db_fail(&self->db, ERROR_USAGE,
-                "the filter passes the limit on nesting; use fewer levels of brackets");
     else
         db_fail(&self->db, ERROR_SYSTEM, "SQLite failed on %s: %s", self->path, sqlite3_errmsg(self->handle));
 }
@@ -95,11 +93,24 @@ static struct statement *cached_statement(struct sqlite_db *self, const char *ke
     return lookup_find(&self->by_sql, key, &at) ? self->statements[at] : NULL;
 }
 
+/* SQLite has no code for overflowing its parser's stack, so a statement that it refuses is judged by its
+ * depth. */
+static bool is_deeply_nested(const char *sql)
+{
+    int depth = 0;
+    for (; *sql && depth < DEEP_BRACKETS; sql++)
+        depth += (*sql == '(') - (*sql == ')');
+    return depth == DEEP_BRACKETS;
+}
+
 /* With a key, the statement is kept for reuse. */
 static struct statement *prepare(struct sqlite_db *self, const char *sql, const char *key)
 {
     sqlite3_stmt *handle;
     if (sqlite3_prepare_v3(self->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &handle, NULL) != SQLITE_OK) {
+        if (sqlite3_errcode(self->handle) == SQLITE_ERROR && is_deeply_nested(sql))
+            db_fail(&self->db, ERROR_USAGE,
+                    "the filter passes the limit on nesting; use fewer levels of brackets");
         fail(self);
         return NULL;
     }
@@ -115,7 +126,7 @@ static struct statement *prepare(struct sqlite_db *self, const char *sql, const 
     return statement;
 }
 
-static int bind_value(sqlite3_stmt *handle, int position, const struct value *value)
+static int bind_value(sqlite3_stmt *handle, int position, const struct db_value *value)
 {
     if (value->number.kind == NUMBER_INTEGER)
         return sqlite3_bind_int64(handle, position, value->number.integer);
@@ -128,7 +139,7 @@ static int bind_value(sqlite3_stmt *handle, int position, const struct value *va
     return sqlite3_bind_blob64(handle, position, value->bytes, value->length, SQLITE_STATIC);
 }
 
-static struct rows *start(struct sqlite_db *self, struct statement *statement, struct values values)
+static struct db_rows *start(struct sqlite_db *self, struct statement *statement, struct db_values values)
 {
     if (!statement)
         return NULL;
@@ -139,9 +150,10 @@ static struct rows *start(struct sqlite_db *self, struct statement *statement, s
     return &statement->rows;
 }
 
-static struct rows *query(struct db *db, const char *sql, struct values values, bool streaming)
+static struct db_rows *query(struct db *db, const char *sql, struct db_values values,
+                             const struct db_table *only, bool streaming)
 {
-    (void)streaming;
+    (void)only, (void)streaming;
     struct sqlite_db *self = (struct sqlite_db *)db;
     struct statement *statement = cached_statement(self, sql);
     if (!statement || statement->in_use)
@@ -149,7 +161,7 @@ static struct rows *query(struct db *db, const char *sql, struct values values, 
     return start(self, statement, values);
 }
 
-static bool next(struct rows *rows)
+static bool next(struct db_rows *rows)
 {
     int status = sqlite3_step(((struct statement *)rows)->handle);
     if (status != SQLITE_ROW && status != SQLITE_DONE)
@@ -157,10 +169,10 @@ static bool next(struct rows *rows)
     return status == SQLITE_ROW;
 }
 
-static struct value column(struct rows *rows, int at, enum value_kind kind)
+static struct db_value column(struct db_rows *rows, int at, enum value_kind kind)
 {
     sqlite3_stmt *handle = ((struct statement *)rows)->handle;
-    struct value value = {kind};
+    struct db_value value = {kind};
     int type = sqlite3_column_type(handle, at);
     if (type == SQLITE_NULL)
         return value;
@@ -174,7 +186,7 @@ static struct value column(struct rows *rows, int at, enum value_kind kind)
     return value;
 }
 
-static void finish(struct rows *rows)
+static void finish(struct db_rows *rows)
 {
     struct statement *statement = (struct statement *)rows;
     statement->in_use = false;
@@ -185,24 +197,24 @@ static void finish(struct rows *rows)
     }
 }
 
-static void insert(struct db *db, const char *table, struct values values, size_t row_count)
+static void insert(struct db *db, const struct db_table *table, struct db_values values, size_t row_count)
 {
     struct sqlite_db *self = (struct sqlite_db *)db;
     char key[64] = "";
     if (row_count > 1)
-        snprintf(key, sizeof key, "%s x %zu", table, row_count);
-    struct statement *statement = cached_statement(self, *key ? key : table);
+        snprintf(key, sizeof key, "%s x %zu", table->name, row_count);
+    struct statement *statement = cached_statement(self, *key ? key : table->name);
     if (!statement) {
         /* OR ROLLBACK spares SQLite a journal for each statement; any error ends the transaction anyway. */
         struct buffer sql = {0};
-        buffer_printf(&sql, "INSERT OR ROLLBACK INTO %s VALUES (?", table);
+        buffer_printf(&sql, "INSERT OR ROLLBACK INTO %s (%s) VALUES (?", table->name, table->columns);
         for (size_t i = 1; i < values.count; i++)
             buffer_add(&sql, i % (values.count / row_count) ? ",?" : "),(?");
         buffer_add(&sql, ")");
-        statement = prepare(self, buffer_text(&sql), *key ? key : table);
+        statement = prepare(self, buffer_text(&sql), *key ? key : table->name);
         buffer_release(&sql);
     }
-    struct rows *rows = start(self, statement, values);
+    struct db_rows *rows = start(self, statement, values);
     db_next(rows);
     db_finish(rows);
 }
@@ -266,7 +278,7 @@ static const char *const words[] = {"{ID}",        "INTEGER PRIMARY KEY",
                                     "{)ISO}",      " / 1000000, 'unixepoch')",
                                     NULL};
 
-static const struct driver sqlite_driver = {
+static const struct db_driver sqlite_driver = {
     .words = words,
     .setup = "",
     .count_tables_named = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name LIKE ?1",
@@ -343,7 +355,7 @@ static bool is_on_network(const char *path)
     return false;
 }
 
-bool sqlite_choose_journal(struct db *db)
+bool db_sqlite_choose_journal(struct db *db)
 {
     struct sqlite_db *self = (struct sqlite_db *)db;
     /* WAL needs memory that all users of the file share, which hosts do not. TRUNCATE commits with the file's
@@ -356,12 +368,12 @@ bool sqlite_choose_journal(struct db *db)
 }
 
 /* Keeping count of SQLite's memory takes a global lock on every allocation. */
-__attribute__((constructor)) static void configure_sqlite(void)
+void db_sqlite_start(void)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
-struct db *sqlite_open(const char *path, enum db_mode mode, struct error *error)
+struct db *db_sqlite_open(const char *path, enum db_mode mode, struct error *error)
 {
     struct sqlite_db *self = memory_alloc(1, sizeof *self);
     self->path = memory_text(path);

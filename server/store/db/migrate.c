@@ -56,7 +56,8 @@ void migrate_to(struct db *db, int version)
         struct buffer sql = {0};
         add_in_dialect(&sql, migrations[applied], db->driver->words);
         db_script(db, buffer_text(&sql));
-        db_run(db, "INSERT INTO perfvault_migrations VALUES (?1)", DB_VALUES(DB_INTEGER(applied + 1)));
+        db_run(db, "INSERT INTO perfvault_migrations (version) VALUES (?1)",
+               DB_VALUES(DB_INTEGER(applied + 1)));
         buffer_release(&sql);
     }
 }

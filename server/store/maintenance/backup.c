@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/util/local_daemon.h"
+#include "common/util/path.h"
+#include "server/store/db/drivers.h"
 #include "server/store/db/migrate.h"
 #include "server/store/maintenance/maintenance.h"
 
@@ -75,8 +76,8 @@ char *maintenance_migration_backup_path(const char *location, int version, struc
 {
     char *stem = NULL, *path = NULL;
     if (db_is_postgresql(location)) {
-        char *directory = user_directory("XDG_DATA_HOME", ".local/share", error);
-        if (directory && make_directories(directory, error) == 0)
+        char *directory = path_user_directory("XDG_DATA_HOME", ".local/share", error);
+        if (directory && path_make_directories(directory, error) == 0)
             stem = memory_format("%s/postgresql-%ld", directory, (long)getpid());
         free(directory);
     } else {

@@ -1,17 +1,19 @@
 /* Copies an archive row by row, between any two drivers. The tables and their types are read from an empty
  * SQLite database of the same schema, so no list has to be kept in step with the migrations. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "server/store/codec/bytes.h"
 #include "server/store/codec/digest.h"
+#include "server/store/db/drivers.h"
 #include "server/store/db/migrate.h"
 #include "server/store/maintenance/maintenance.h"
 
 enum { MAX_COLUMNS = 32, ROWS_BETWEEN_REPORTS = 100000 };
 
-struct table {
-    const char *name;
+struct copied_table {
+    struct db_table table;
     enum value_kind kinds[MAX_COLUMNS];
     size_t column_count;
 };
@@ -20,7 +22,7 @@ struct copy {
     struct arena memory;
     struct db *from, *to;
     copy_progress *progress;
-    struct table *tables;
+    struct copied_table *tables;
     size_t table_count;
 };
 
@@ -37,24 +39,26 @@ static enum value_kind kind_of(const char *type)
 
 static int find_tables(struct copy *copy, int version, struct error *error)
 {
-    struct db *model = sqlite_open(":memory:", DB_WRITE, error);
+    struct db *model = db_sqlite_open(":memory:", DB_WRITE, error);
     if (!model)
         return -1;
     db_begin(model, true);
     migrate_to(model, version);
-    struct rows *rows = db_query(
-        model,
-        "SELECT t.name, c.cid, c.type FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = "
-        "'table' AND t.name <> 'perfvault_migrations' ORDER BY t.rowid, c.cid",
-        DB_NO_VALUES);
-    for (struct table *table = NULL; db_next(rows);) {
+    struct db_rows *rows = db_query(model,
+                                    "SELECT t.name, c.cid, c.type, c.name FROM sqlite_master t, "
+                                    "pragma_table_info(t.name) c WHERE t.type = "
+                                    "'table' AND t.name <> 'perfvault_migrations' ORDER BY t.rowid, c.cid",
+                                    DB_NO_VALUES);
+    for (struct copied_table *table = NULL; db_next(rows);) {
         if (!table || db_integer(rows, 1) == 0) {
             copy->tables = arena_grow(&copy->memory, copy->tables, copy->table_count, sizeof *table);
             table = &copy->tables[copy->table_count++];
-            table->name = arena_text(&copy->memory, db_text(rows, 0));
+            table->table = (struct db_table){arena_text(&copy->memory, db_text(rows, 0)), ""};
         }
-        if (table->column_count < MAX_COLUMNS)
-            table->kinds[table->column_count++] = kind_of(db_text(rows, 2));
+        table->table.columns = arena_format(&copy->memory, "%s%s%s", table->table.columns,
+                                            table->column_count ? ", " : "", db_text(rows, 3));
+        assert(table->column_count < MAX_COLUMNS);
+        table->kinds[table->column_count++] = kind_of(db_text(rows, 2));
     }
     db_finish(rows);
     int status = db_end(model, error);
@@ -62,7 +66,7 @@ static int find_tables(struct copy *copy, int version, struct error *error)
     return status;
 }
 
-static uint64_t hash_row(struct buffer *scratch, const struct value *row, size_t count)
+static uint64_t hash_row(struct buffer *scratch, const struct db_value *row, size_t count)
 {
     uint64_t hash;
     buffer_truncate(scratch, 0);
@@ -77,38 +81,40 @@ static uint64_t hash_row(struct buffer *scratch, const struct value *row, size_t
 }
 
 /* Reads a whole table, and adds its rows to `to` unless that is NULL. */
-static struct checksum scan(struct copy *copy, const struct table *table, struct db *from, struct db *to)
+static struct checksum scan(struct copy *copy, const struct copied_table *table, struct db *from,
+                            struct db *to)
 {
     struct checksum checksum = {0};
     struct buffer scratch = {0};
-    struct rows *rows = db_stream(from, arena_format(&copy->memory, "SELECT * FROM %s", table->name));
+    struct db_rows *rows = db_stream(
+        from, arena_format(&copy->memory, "SELECT %s FROM %s", table->table.columns, table->table.name));
     while (db_ok(copy->to) && db_next(rows)) {
-        struct value row[MAX_COLUMNS];
+        struct db_value row[MAX_COLUMNS];
         for (size_t i = 0; i < table->column_count; i++)
             row[i] = db_column(rows, (int)i, table->kinds[i]);
         checksum.sum += hash_row(&scratch, row, table->column_count);
         if (to)
-            db_insert(to, table->name, (struct values){row, table->column_count});
+            db_insert(to, &table->table, (struct db_values){row, table->column_count});
         if (++checksum.rows % ROWS_BETWEEN_REPORTS == 0 && to && copy->progress)
-            copy->progress(table->name, checksum.rows, false);
+            copy->progress(table->table.name, checksum.rows, false);
     }
     db_finish(rows);
     buffer_release(&scratch);
     return checksum;
 }
 
-static void copy_table(struct copy *copy, const struct table *table)
+static void copy_table(struct copy *copy, const struct copied_table *table)
 {
-    db_run(copy->to, arena_format(&copy->memory, "DELETE FROM %s", table->name), DB_NO_VALUES);
+    db_run(copy->to, arena_format(&copy->memory, "DELETE FROM %s", table->table.name), DB_NO_VALUES);
     struct checksum sent = scan(copy, table, copy->from, copy->to),
                     arrived = scan(copy, table, copy->to, NULL);
     if (sent.rows != arrived.rows || sent.sum != arrived.sum)
         db_fail(copy->to, ERROR_SYSTEM,
                 "the copy of the table %s (%" PRId64 " of %" PRId64 " rows) differs from the original, "
                 "so nothing was kept",
-                table->name, arrived.rows, sent.rows);
+                table->table.name, arrived.rows, sent.rows);
     if (copy->progress && db_ok(copy->to) && db_ok(copy->from))
-        copy->progress(table->name, sent.rows, true);
+        copy->progress(table->table.name, sent.rows, true);
 }
 
 static void prepare_target(struct db *to, int version)
@@ -137,7 +143,7 @@ static int copy_all(struct copy *copy, const char *to, struct error *error)
         db_fail(copy->to, copy->from->error.kind, "%s", copy->from->error.message);
     if (db_is_postgresql(to))
         for (size_t i = 0; i < copy->table_count; i++)
-            db_script(copy->to, arena_format(&copy->memory, "ANALYZE %s", copy->tables[i].name));
+            db_script(copy->to, arena_format(&copy->memory, "ANALYZE %s", copy->tables[i].table.name));
     return db_end(copy->to, error);
 }
 

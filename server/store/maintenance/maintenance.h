@@ -1,11 +1,11 @@
-/* Work on a whole archive. Each function reads one snapshot, and may run while a daemon serves the archive.
+/* Work on a whole archive. All but the first read one snapshot, and may run while a daemon serves it.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "server/store/store.h"
 
-#include "common/util/error.h"
+/* Creates or migrates the archive as needed. One written by a newer version is refused untouched. */
+struct store *maintenance_open(const struct store_options *options, struct error *error);
 
 /* Writes an SQLite file, which appears only once it is whole and on disk. An existing file is never
  * overwritten. */

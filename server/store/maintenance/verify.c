@@ -6,9 +6,11 @@
 #include <string.h>
 
 #include "common/run/derive.h"
+#include "server/store/db/drivers.h"
 #include "server/store/db/migrate.h"
 #include "server/store/maintenance/maintenance.h"
 #include "server/store/read/load.h"
+#include "server/store/session.h"
 
 #define ORPHANS(table)                                                                                   \
     {                                                                                                    \
@@ -59,7 +61,7 @@ static void report(struct verification *verification, char *problem)
 
 static void check_file(struct db *db, struct verification *verification)
 {
-    struct rows *rows = db_query(db, "PRAGMA integrity_check", DB_NO_VALUES);
+    struct db_rows *rows = db_query(db, "PRAGMA integrity_check", DB_NO_VALUES);
     while (db_next(rows))
         if (strcmp(db_text(rows, 0), "ok") != 0)
             report(verification, memory_format("SQLite: %s", db_text(rows, 0)));
@@ -72,10 +74,10 @@ static void check_values(struct session *session, const struct run *run, struct 
         const struct metric *metric = run->metrics.items[i];
         if (vocabulary_is_unnamed(metric->name))
             continue;
-        struct rows *rows = db_query(session->db,
-                                     "SELECT value FROM all_values WHERE run_id = ?1 AND metric_id IN "
-                                     "(SELECT id FROM metrics WHERE name = ?2)",
-                                     DB_VALUES(DB_INTEGER(run->id), DB_TEXT(metric->name)));
+        struct db_rows *rows = db_query(session->db,
+                                        "SELECT value FROM all_values WHERE run_id = ?1 AND metric_id IN "
+                                        "(SELECT id FROM metrics WHERE name = ?2)",
+                                        DB_VALUES(DB_INTEGER(run->id), DB_TEXT(metric->name)));
         double stored = db_next(rows) ? number_value(db_number(rows, 0)) : NAN;
         double reported = number_value(derive_comparable(run, metric, metric->value));
         db_finish(rows);

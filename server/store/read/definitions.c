@@ -4,28 +4,19 @@
 #include <string.h>
 
 #include "common/run/derive.h"
-#include "common/util/text.h"
-#include "server/store/catalog/catalog.h"
-#include "server/store/read/filter_sql.h"
-
-/* Each is worked out for every run that is loaded. */
-enum { MAX_DEFINITIONS = 200 };
 
 void definitions_read(struct session *session)
 {
     struct transaction *now = &session->now;
     if (now->has_definitions)
         return;
-    struct rows *rows = db_query(
+    struct db_rows *rows = db_query(
         session->db, "SELECT name, unit, better, resolved FROM definitions ORDER BY name", DB_NO_VALUES);
     for (now->definition_count = 0; db_next(rows);) {
-        const char *better = db_text(rows, 2);
         struct definition definition = {
             .name = arena_text(&now->memory, db_text(rows, 0)),
             .unit = arena_text(&now->memory, db_text(rows, 1)),
-            .better = !better                       ? BETTER_NEITHER
-                      : text_equal(better, "lower") ? BETTER_LOWER
-                                                    : BETTER_HIGHER,
+            .better = better_named(db_text(rows, 2)),
             .formula = expression_parse_formula(db_text(rows, 3), &now->memory, &session->db->error)};
         now->definitions =
             arena_grow(&now->memory, now->definitions, now->definition_count, sizeof definition);
@@ -122,103 +113,4 @@ void definitions_apply(struct session *session, struct run *run)
     apply_all(&session->now, run, &run->metrics);
     for (size_t i = 0; i < run->region_count; i++)
         apply_all(&session->now, run, &run->regions[i]->metrics);
-}
-
-static void resolve_names(struct session *session, struct node *node)
-{
-    if (!node)
-        return;
-    resolve_names(session, node->left);
-    resolve_names(session, node->right);
-    if (node->kind != NODE_NAME)
-        return;
-    struct reference reference = reference_resolve(session, node);
-    if (db_ok(session->db) && reference.kind != REFERENCE_METRIC && reference.kind != REFERENCE_PARAM)
-        expression_fail(&session->db->error, node->column,
-                        "a formula can use metrics and params, and %s is neither", node->text);
-    node->scope = reference.kind == REFERENCE_METRIC ? SCOPE_METRICS : SCOPE_PARAMS;
-}
-
-static void check_name_is_free(struct session *session, const char *name)
-{
-    struct node node = {.kind = NODE_NAME, .text = name};
-    if (definitions_find(session, name))
-        return;
-    if (reference_exists(session, &node) || text_starts_with(name, RATE_PREFIX) ||
-        text_starts_with(name, IMBALANCE_PREFIX) || text_starts_with(name, UNNAMED_PREFIX))
-        db_fail(session->db, ERROR_CONFLICT,
-                "\"%.200s\" is a metric, param or field already; choose another name", name);
-    if (session->now.definition_count >= MAX_DEFINITIONS)
-        db_fail(session->db, ERROR_TOO_LARGE, "the limit of %d defined metrics is reached; remove one first",
-                MAX_DEFINITIONS);
-}
-
-/* Compiling and running each one finds circles, and formulas that grow too large once those they use are put
- * in. */
-static void try_every_definition(struct session *session)
-{
-    session->now.has_definitions = false;
-    definitions_read(session);
-    for (size_t i = 0; i < session->now.definition_count && db_ok(session->db); i++) {
-        struct sql sql = {.session = session};
-        struct node name = {
-            .kind = NODE_NAME, .text = session->now.definitions[i].name, .scope = SCOPE_METRICS};
-        sql_add(&sql, "SELECT ");
-        filter_add_value(&sql, &name);
-        sql_add(&sql, " FROM runs r WHERE r.id = 0");
-        db_finish(sql_query(&sql));
-    }
-}
-
-static void write_definition(struct session *session, void *context)
-{
-    const struct metric_definition *definition = context;
-    check_name_is_free(session, definition->name);
-    struct node *formula =
-        db_ok(session->db)
-            ? expression_parse_formula(definition->formula, &session->now.memory, &session->db->error)
-            : NULL;
-    if (!formula)
-        return;
-    struct buffer resolved = {0};
-    resolve_names(session, formula);
-    expression_add_formula(&resolved, formula);
-    db_run(session->db, "DELETE FROM definitions WHERE name = ?1", DB_VALUES(DB_TEXT(definition->name)));
-    db_insert(session->db, "definitions",
-              DB_VALUES(DB_TEXT(definition->name), DB_TEXT(definition->formula),
-                        DB_TEXT(buffer_text(&resolved)), DB_TEXT(definition->unit),
-                        DB_TEXT(definition->better), DB_TEXT(definition->description)));
-    buffer_release(&resolved);
-    try_every_definition(session);
-}
-
-int catalog_define(struct store *store, const struct metric_definition *definition, struct error *error)
-{
-    return store_write(store, write_definition, (void *)definition, error);
-}
-
-static bool uses(const struct node *node, const char *name)
-{
-    return node && ((node->scope == SCOPE_METRICS && text_equal(node->text, name)) ||
-                    uses(node->left, name) || uses(node->right, name));
-}
-
-static void write_removal(struct session *session, void *context)
-{
-    const char *name = context;
-    if (!definitions_find(session, name))
-        db_fail(session->db, ERROR_NOT_FOUND,
-                "no metric is defined as \"%.200s\"; stored metrics cannot be removed", name);
-    for (size_t i = 0; i < session->now.definition_count; i++)
-        if (uses(session->now.definitions[i].formula, name))
-            db_fail(session->db, ERROR_CONFLICT,
-                    "\"%.200s\" is used by \"%.200s\"; change or remove that first", name,
-                    session->now.definitions[i].name);
-    db_run(session->db, "DELETE FROM definitions WHERE name = ?1", DB_VALUES(DB_TEXT(name)));
-    session->now.has_definitions = false;
-}
-
-int catalog_undefine(struct store *store, const char *name, struct error *error)
-{
-    return store_write(store, write_removal, (void *)name, error);
 }

@@ -27,8 +27,8 @@ static bool ok(const struct sql *sql)
 static void refuse(struct sql *sql, const struct node *node, const char *before, const char *after)
 {
     if (ok(sql))
-        expression_fail(&sql->session->db->error, node->column, "%s%.200s%s", before,
-                        node->kind <= NODE_NAME ? node->text : "this", after);
+        error_at_column(&sql->session->db->error, node->column, "%s%.200s%s", before,
+                        node_is_leaf(node) ? node->text : "this", after);
 }
 
 void filter_add_row_value(struct sql *sql, const struct reference *metric)
@@ -95,7 +95,7 @@ static void add_named_number(struct sql *sql, const struct node *name)
     struct reference reference = reference_resolve(sql->session, name);
     if (reference.kind == REFERENCE_METRIC) {
         add_metric(sql, &reference);
-    } else if (reference.kind >= REFERENCE_PARAM) {
+    } else if (reference_is_param_or_env(reference.kind)) {
         sql_add(sql, "(SELECT f.number");
         add_field_row(sql, &reference);
         sql_add(sql, ")");
@@ -139,15 +139,15 @@ void filter_add_value(struct sql *sql, const struct node *node)
 
 static const struct named_table *table_of(enum reference_kind kind)
 {
-    return kind == REFERENCE_APP ? &app_table : kind == REFERENCE_MACHINE ? &machine_table : NULL;
+    return kind == REFERENCE_APP ? &dictionary_apps : kind == REFERENCE_MACHINE ? &dictionary_machines : NULL;
 }
 
 void filter_add_text(struct sql *sql, const struct reference *reference)
 {
     const struct named_table *table = table_of(reference->kind);
     if (table) {
-        sql_add(sql, "(SELECT folded FROM %s WHERE id = r.%s)", table->table, table->column);
-    } else if (reference->kind >= REFERENCE_PARAM) {
+        sql_add(sql, "(SELECT folded FROM %s WHERE id = r.%s)", table->table.name, table->column);
+    } else if (reference_is_param_or_env(reference->kind)) {
         sql_add(sql, "(SELECT f.value");
         add_field_row(sql, reference);
         sql_add(sql, ")");
@@ -163,8 +163,8 @@ static void add_name_equals(struct sql *sql, const struct named_table *table, co
 {
     struct session *session = sql->session;
     const char *query =
-        arena_format(&session->now.memory, "SELECT id FROM %s WHERE folded = ?1", table->table);
-    struct rows *rows = db_query(session->db, query, DB_VALUES(DB_TEXT(dictionary_fold(session, name))));
+        arena_format(&session->now.memory, "SELECT id FROM %s WHERE folded = ?1", table->table.name);
+    struct db_rows *rows = db_query(session->db, query, DB_VALUES(DB_TEXT(dictionary_fold(session, name))));
     size_t count = 0;
     sql_add(sql, "r.%s IN (", table->column);
     for (; db_next(rows); count++) {
@@ -173,14 +173,14 @@ static void add_name_equals(struct sql *sql, const struct named_table *table, co
     }
     db_finish(rows);
     if (!count)
-        sql_bind(sql, DB_INTEGER(table == &machine_table
+        sql_bind(sql, DB_INTEGER(table == &dictionary_machines
                                      ? dictionary_named(session, table, aliases_resolve(session, name), false)
                                      : 0));
     sql_add(sql, ")");
 }
 
 /* A name set against one literal, or against a list of them with "=". != and !~ are turned into negations. */
-struct test {
+struct filter_test {
     struct reference name;
     const struct node *name_node;
     const char *symbol;
@@ -188,12 +188,12 @@ struct test {
     bool negated;
 };
 
-static bool is_match(const struct test *test)
+static bool is_match(const struct filter_test *test)
 {
     return test->symbol[0] == '~';
 }
 
-static bool is_equality(const struct test *test)
+static bool is_equality(const struct filter_test *test)
 {
     return test->symbol[0] == '=';
 }
@@ -206,20 +206,20 @@ static const char *literal_text(struct sql *sql, const struct node *literal)
     return arena_text(&sql->session->now.memory, digits);
 }
 
-static void add_text_test(struct sql *sql, const struct test *test, const char *column, const char *text)
+static void add_text_test(struct sql *sql, const struct filter_test *test, const char *column,
+                          const char *text)
 {
-    const struct driver *driver = sql->session->db->driver;
+    const struct db_driver *driver = sql->session->db->driver;
     sql_add(sql, "%s %s ", column, is_match(test) ? driver->match_operator : test->symbol);
     if (is_match(test)) {
         struct buffer pattern = {0};
         driver->add_pattern(&pattern, text);
-        text = arena_text(&sql->session->now.memory, buffer_text(&pattern));
-        buffer_release(&pattern);
+        text = buffer_keep(&pattern, &sql->session->now.memory);
     }
     sql_bind(sql, DB_TEXT(text));
 }
 
-static void add_field_test(struct sql *sql, const struct test *test, const struct node *literal)
+static void add_field_test(struct sql *sql, const struct filter_test *test, const struct node *literal)
 {
     char spelling[NUMBER_TEXT_BYTES];
     struct field field = {.text = literal_text(sql, literal), .number = literal->number};
@@ -240,7 +240,7 @@ static void add_field_test(struct sql *sql, const struct test *test, const struc
 }
 
 /* A date without a time stands for its whole day. */
-static void add_time_test(struct sql *sql, const struct test *test, const struct node *literal)
+static void add_time_test(struct sql *sql, const struct filter_test *test, const struct node *literal)
 {
     const char *column = test->name.kind == REFERENCE_STARTED ? "r.sort_time" : "r.uploaded";
     int64_t first = 0;
@@ -257,7 +257,7 @@ static void add_time_test(struct sql *sql, const struct test *test, const struct
     }
 }
 
-static void add_literal_test(struct sql *sql, const struct test *test, const struct node *literal)
+static void add_literal_test(struct sql *sql, const struct filter_test *test, const struct node *literal)
 {
     enum reference_kind kind = test->name.kind;
     const char *text = literal_text(sql, literal);
@@ -265,7 +265,7 @@ static void add_literal_test(struct sql *sql, const struct test *test, const str
         !(is_equality(test) && (text_equal(text, "ok") || text_equal(text, "failed"))))
         refuse(sql, literal,
                "status is either \"ok\" or \"failed\", so it cannot be compared like this with ", "");
-    if (kind >= REFERENCE_PARAM) {
+    if (reference_is_param_or_env(kind)) {
         add_field_test(sql, test, literal);
     } else if (kind == REFERENCE_STARTED || kind == REFERENCE_UPLOADED) {
         add_time_test(sql, test, literal);
@@ -282,8 +282,8 @@ static void add_literal_test(struct sql *sql, const struct test *test, const str
 }
 
 /* Halving keeps the tree of a long list shallow, as SQLite requires. */
-static const struct node *add_any_of(struct sql *sql, const struct test *test, const struct node *literal,
-                                     size_t count)
+static const struct node *add_any_of(struct sql *sql, const struct filter_test *test,
+                                     const struct node *literal, size_t count)
 {
     sql_add(sql, "(");
     if (count == 1) {
@@ -303,7 +303,7 @@ static void add_presence(struct sql *sql, const struct reference *reference, con
     if (reference->kind == REFERENCE_METRIC) {
         filter_add_value(sql, name);
         sql_add(sql, " IS NOT NULL");
-    } else if (reference->kind >= REFERENCE_NOTE) {
+    } else if (reference->kind == REFERENCE_NOTE || reference_is_param_or_env(reference->kind)) {
         filter_add_text(sql, reference);
         sql_add(sql, " IS NOT NULL");
     } else if (reference->kind == REFERENCE_TAG) {
@@ -313,7 +313,7 @@ static void add_presence(struct sql *sql, const struct reference *reference, con
     }
 }
 
-static void add_tagged_runs(struct sql *sql, const struct test *test, size_t count)
+static void add_tagged_runs(struct sql *sql, const struct filter_test *test, size_t count)
 {
     sql_add(
         sql,
@@ -321,7 +321,7 @@ static void add_tagged_runs(struct sql *sql, const struct test *test, size_t cou
     add_any_of(sql, test, test->literals, count);
 }
 
-static bool are_rare_tags(const struct sql *outer, const struct test *test, size_t count)
+static bool are_rare_tags(const struct sql *outer, const struct filter_test *test, size_t count)
 {
     int common = outer->is_repeated ? COMMON_TAG_RUNS_IF_REPEATED : COMMON_TAG_RUNS;
     struct sql sql = {.session = outer->session};
@@ -331,7 +331,7 @@ static bool are_rare_tags(const struct sql *outer, const struct test *test, size
     return sql_find(&sql) < common;
 }
 
-static void add_test(struct sql *sql, const struct test *test)
+static void add_test(struct sql *sql, const struct filter_test *test)
 {
     enum reference_kind kind = test->name.kind;
     size_t count = 1;
@@ -349,7 +349,7 @@ static void add_test(struct sql *sql, const struct test *test)
             sql,
             "%sEXISTS (SELECT 1 FROM run_tags t JOIN names n ON n.id = t.name_id WHERE t.run_id = r.id AND ",
             test->negated ? "NOT " : "");
-    } else if (kind >= REFERENCE_PARAM) {
+    } else if (reference_is_param_or_env(kind)) {
         sql_add(sql, "EXISTS (SELECT 1");
         add_field_row(sql, &test->name);
         sql_add(sql, " AND ");
@@ -388,19 +388,19 @@ static void add_numeric_comparison(struct sql *sql, const struct node *node)
 static void add_comparison(struct sql *sql, const struct node *node)
 {
     bool is_reversed =
-        node->kind == NODE_COMPARE && node->left->kind <= NODE_TEXT && !strchr(node->symbol, '~');
-    struct test test = {.name_node = is_reversed ? node->right : node->left,
-                        .literals = is_reversed ? node->left : node->right,
-                        .symbol = is_reversed ? mirrored(node->symbol) : node->symbol,
-                        .negated = node->symbol[0] == '!' || text_equal(node->symbol, "not in")};
+        node->kind == NODE_COMPARE && node_is_literal(node->left) && !strchr(node->symbol, '~');
+    struct filter_test test = {.name_node = is_reversed ? node->right : node->left,
+                               .literals = is_reversed ? node->left : node->right,
+                               .symbol = is_reversed ? mirrored(node->symbol) : node->symbol,
+                               .negated = node->symbol[0] == '!' || text_equal(node->symbol, "not in")};
     if (node->kind == NODE_IN || test.negated)
         test.symbol = strchr(node->symbol, '~') ? "~" : "=";
     if (test.name_node->kind == NODE_NAME)
         test.name = reference_resolve(sql->session, test.name_node);
     bool is_numeric = !test.name.kind || test.name.kind == REFERENCE_METRIC || test.name.kind == REFERENCE_ID;
-    if (!is_numeric && test.name.kind < REFERENCE_PARAM && test.literals->kind > NODE_TEXT)
+    if (!is_numeric && !reference_is_param_or_env(test.name.kind) && !node_is_literal(test.literals))
         refuse(sql, test.literals, "expected text in quotes, as in \"", "\"");
-    if (is_numeric || test.literals->kind > NODE_TEXT)
+    if (is_numeric || !node_is_literal(test.literals))
         add_numeric_comparison(sql, node);
     else
         add_test(sql, &test);
@@ -435,11 +435,11 @@ void filter_add_names(struct sql *sql, const struct filter *filter)
     sql_add(sql, "TRUE");
     if (filter->app) {
         sql_add(sql, " AND ");
-        add_name_equals(sql, &app_table, filter->app);
+        add_name_equals(sql, &dictionary_apps, filter->app);
     }
     if (filter->machine) {
         sql_add(sql, " AND ");
-        add_name_equals(sql, &machine_table, filter->machine);
+        add_name_equals(sql, &dictionary_machines, filter->machine);
     }
 }
 

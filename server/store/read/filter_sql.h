@@ -3,6 +3,7 @@
 
 #include "server/store/read/reference.h"
 #include "server/store/sql.h"
+#include "server/store/store.h"
 
 /* Adds a condition; it is always true for an empty filter. */
 void filter_add(struct sql *sql, const struct filter *filter);

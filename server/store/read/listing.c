@@ -15,11 +15,11 @@ enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 /* An export holds this many runs at a time, or fewer if they are large. */
 enum { EXPORT_RUNS = 200, EXPORT_BYTES = 2 << 20 };
 
-void page_release(struct page *page)
+void listing_release_page(struct run_page *page)
 {
     runs_release(&page->runs);
     arena_release(&page->memory);
-    *page = (struct page){0};
+    *page = (struct run_page){0};
 }
 
 static const char *sort_text(const struct listing *listing)
@@ -27,7 +27,7 @@ static const char *sort_text(const struct listing *listing)
     return listing->deleted ? "deleted" : listing->sort ? listing->sort : "-started";
 }
 
-static const char *write_cursor(struct page *page, const struct listing *listing, struct place last)
+static const char *write_cursor(struct run_page *page, const struct listing *listing, struct place last)
 {
     struct buffer packed = {0};
     bytes_put_text(&packed, sort_text(listing));
@@ -60,7 +60,7 @@ static struct place read_cursor(struct session *session, const struct listing *l
     return place;
 }
 
-static void want_column(struct page *page, struct load_plan *plan, const struct reference *column)
+static void want_column(struct run_page *page, struct load_plan *plan, const struct reference *column)
 {
     if (column->kind == REFERENCE_ENV) {
         texts_add_once(&page->env, &page->memory, column->name);
@@ -68,7 +68,7 @@ static void want_column(struct page *page, struct load_plan *plan, const struct 
     } else if (column->kind == REFERENCE_METRIC) {
         texts_add_once(&page->metrics, &page->memory, column->name);
         plan->named = page->metrics;
-        plan->headline_only &= !column->is_computed || dictionary_is_headline(column->name);
+        plan->headline_only &= !column->is_computed || vocabulary_is_headline(column->name);
     }
 }
 
@@ -100,7 +100,7 @@ static struct order read_order(struct session *session, const char *sort)
     return order;
 }
 
-static void list_stored(struct session *session, const struct listing *listing, struct page *page)
+static void list_stored(struct session *session, const struct listing *listing, struct run_page *page)
 {
     struct load_plan plan = {.headline_only = true};
     struct order order = read_order(session, sort_text(listing));
@@ -143,8 +143,7 @@ static struct run *surface_of(struct run *whole)
                         .failed = whole->failed};
     run->app = arena_text(memory, whole->app);
     run->machine = arena_text(memory, whole->machine);
-    for (size_t i = 0; i < whole->params.count; i++)
-        fields_set_copy(&run->params, memory, &whole->params.items[i]);
+    fields_set_all(&run->params, memory, &whole->params);
     for (size_t i = 0; i < whole->tags.count; i++)
         run_add_tag(run, whole->tags.items[i]);
     for (size_t i = 0; i < whole->metrics.count; i++) {
@@ -156,7 +155,7 @@ static struct run *surface_of(struct run *whole)
     return run;
 }
 
-static void list_deleted(struct session *session, const struct listing *listing, struct page *page)
+static void list_deleted(struct session *session, const struct listing *listing, struct run_page *page)
 {
     struct sql sql = {.session = session};
     struct place after = read_cursor(session, listing);
@@ -166,7 +165,7 @@ static void list_deleted(struct session *session, const struct listing *listing,
     sql_bind(&sql, DB_INTEGER(after.id ? after.id : INT64_MAX));
     sql_add(&sql, " ORDER BY r.id DESC LIMIT ");
     sql_bind(&sql, DB_INTEGER(listing->limit + 1));
-    struct rows *rows = sql_query(&sql);
+    struct db_rows *rows = sql_query(&sql);
     while (db_next(rows) && !page->next) {
         if (page->runs.count == listing->limit) {
             page->next = write_cursor(page, listing, after);
@@ -180,7 +179,7 @@ static void list_deleted(struct session *session, const struct listing *listing,
     db_finish(rows);
 }
 
-int store_list(struct store *store, const struct listing *listing, struct page *page, struct error *error)
+int store_list(struct store *store, const struct listing *listing, struct run_page *page, struct error *error)
 {
     if (listing->deleted && (listing->filter.where || listing->sort || listing->columns))
         return error_set(
@@ -196,17 +195,17 @@ int store_list(struct store *store, const struct listing *listing, struct page *
     return store_end_read(store, session, error);
 }
 
-size_t page_shown_metrics(const struct page *page, const struct run *run, const struct metric **shown)
+size_t listing_shown_metrics(const struct run_page *page, const struct run *run, const struct metric **shown)
 {
     bool has_headline = false;
     size_t count = 0;
     for (size_t i = 0; i < run->metrics.count && !has_headline; i++)
-        has_headline = dictionary_is_headline(run->metrics.items[i]->name);
+        has_headline = vocabulary_is_headline(run->metrics.items[i]->name);
     for (size_t i = 0; i < run->metrics.count; i++) {
         const struct metric *metric = run->metrics.items[i];
         bool stands_in = !has_headline && i < FIRST_FEW_METRICS && !metric->derived &&
                          !vocabulary_is_unnamed(metric->name);
-        if (stands_in || dictionary_is_headline(metric->name) || texts_contain(&page->metrics, metric->name))
+        if (stands_in || vocabulary_is_headline(metric->name) || texts_contain(&page->metrics, metric->name))
             shown[count++] = metric;
     }
     return count;

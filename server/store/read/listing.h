@@ -14,7 +14,7 @@ struct listing {
 };
 
 /* Zero-initialise it, and release it whatever the outcome. */
-struct page {
+struct run_page {
     struct arena memory;
     struct runs runs;     /* with the headline metrics and those in `metrics`, at least */
     struct texts metrics; /* asked for, or sorted by */
@@ -22,18 +22,19 @@ struct page {
     const char *next;     /* NULL on the last page */
 };
 
-int store_list(struct store *store, const struct listing *listing, struct page *page, struct error *error);
-void page_release(struct page *page);
+int store_list(struct store *store, const struct listing *listing, struct run_page *page,
+               struct error *error);
+void listing_release_page(struct run_page *page);
 /* Puts the metrics that a listing shows of a run into `shown`, which needs room for all that the run has, and
  * returns their number. */
-size_t page_shown_metrics(const struct page *page, const struct run *run, const struct metric **shown);
+size_t listing_shown_metrics(const struct run_page *page, const struct run *run, const struct metric **shown);
 
 /* Appends the next few whole runs, as reported, with ids above `*after_id`, and moves that on. None means the
  * end. */
 int store_export(struct store *store, const struct filter *filter, int64_t *after_id, struct runs *runs,
                  struct error *error);
 
-struct group {
+struct run_group {
     const char *app;
     const char *machine;
     const char *params; /* a JSON object */
@@ -45,13 +46,13 @@ struct group {
 };
 
 /* Zero-initialise it, and release `memory` whatever the outcome. */
-struct groups {
+struct run_groups {
     struct arena memory;
     const char *unit;
-    struct group *items; /* latest first */
+    struct run_group *items; /* latest first */
     size_t count;
     bool truncated;
 };
 
 int store_group(struct store *store, const struct filter *filter, const char *metric, size_t limit,
-                struct groups *groups, struct error *error);
+                struct run_groups *groups, struct error *error);

@@ -24,12 +24,12 @@ enum { BATCH = 50 };
     "e.run_id"
 #define ENV_ORDER " ORDER BY e.run_id, e.position"
 
-struct batch {
+struct load_batch {
     struct session *session;
     const struct load_plan *plan;
     const int64_t *ids;
     size_t count;
-    struct value values[BATCH];
+    struct db_value values[BATCH];
     struct run *runs[BATCH];
     unsigned parts[BATCH];
     size_t labelled; /* metrics of the head being read */
@@ -43,15 +43,17 @@ static void fail_damaged(struct session *session, int64_t id)
 
 void load_fail_missing(struct session *session, int64_t id)
 {
-    if (db_find(session->db, "SELECT id FROM deleted_runs WHERE id = ?1", DB_VALUES(DB_INTEGER(id))))
+    if (db_find(session->db, "SELECT id FROM deleted_runs WHERE id = ?1", DB_VALUES(DB_INTEGER(id)))) {
         db_fail(session->db, ERROR_NOT_FOUND,
                 "run %" PRId64 " was deleted; perfvault restore %" PRId64 " brings it back", id, id);
+        error_set_code(&session->db->error, "deleted");
+    }
     db_fail(session->db, ERROR_NOT_FOUND, "there is no run %" PRId64 "; list the runs to find its id", id);
 }
 
 static struct metric_label label_metric(int64_t id, void *context)
 {
-    struct batch *batch = context;
+    struct load_batch *batch = context;
     const struct load_plan *plan = batch->plan;
     const struct stored_metric *metric = dictionary_metric(batch->session, id);
     if (!metric)
@@ -62,7 +64,7 @@ static struct metric_label label_metric(int64_t id, void *context)
     return (struct metric_label){metric->name, metric->unit, wanted};
 }
 
-static size_t position_of(const struct batch *batch, int64_t id)
+static size_t position_of(const struct load_batch *batch, int64_t id)
 {
     size_t at = 0;
     while (at + 1 < batch->count && batch->ids[at] != id)
@@ -70,16 +72,16 @@ static size_t position_of(const struct batch *batch, int64_t id)
     return at;
 }
 
-static struct rows *query_batch(struct batch *batch, const char *for_one, const char *for_many)
+static struct db_rows *query_batch(struct load_batch *batch, const char *for_one, const char *for_many)
 {
     bool is_one = batch->count == 1;
     return db_query(batch->session->db, is_one ? for_one : for_many,
-                    (struct values){batch->values, is_one ? 1 : BATCH});
+                    (struct db_values){batch->values, is_one ? 1 : BATCH});
 }
 
-static void read_heads(struct batch *batch)
+static void read_heads(struct load_batch *batch)
 {
-    struct rows *rows = query_batch(batch, SELECT_HEADS " = ?1", SELECT_HEADS IN_BATCH);
+    struct db_rows *rows = query_batch(batch, SELECT_HEADS " = ?1", SELECT_HEADS IN_BATCH);
     while (db_next(rows)) {
         size_t at = position_of(batch, db_integer(rows, 0));
         struct run *run = batch->runs[at] = run_create();
@@ -93,10 +95,10 @@ static void read_heads(struct batch *batch)
         run->failed = db_integer(rows, 7);
         run->uploaded_by = arena_text(&run->arena, db_text(rows, 8));
         run->note = arena_text(&run->arena, db_text(rows, 9));
-        struct value head = db_column(rows, 10, VALUE_BLOB);
+        struct db_value head = db_column(rows, 10, VALUE_BLOB);
         batch->labelled = 0;
         if (!run->app || !run->machine ||
-            !unpack_head(run, head.bytes, head.length, label_metric, batch, &batch->parts[at]))
+            !pack_read_head(run, head.bytes, head.length, label_metric, batch, &batch->parts[at]))
             fail_damaged(batch->session, run->id);
     }
     db_finish(rows);
@@ -105,9 +107,9 @@ static void read_heads(struct batch *batch)
             load_fail_missing(batch->session, batch->ids[i]);
 }
 
-static void read_env(struct batch *batch)
+static void read_env(struct load_batch *batch)
 {
-    struct rows *rows = query_batch(batch, SELECT_ENV " = ?1" ENV_ORDER, SELECT_ENV IN_BATCH ENV_ORDER);
+    struct db_rows *rows = query_batch(batch, SELECT_ENV " = ?1" ENV_ORDER, SELECT_ENV IN_BATCH ENV_ORDER);
     while (db_next(rows)) {
         struct run *run = batch->runs[position_of(batch, db_integer(rows, 0))];
         struct field field = {db_text(rows, 1), (enum field_kind)db_integer(rows, 2), db_text(rows, 3)};
@@ -124,13 +126,13 @@ static void read_env(struct batch *batch)
 static size_t read_parts(struct session *session, struct run *run, int64_t first, int64_t last)
 {
     size_t count = 0;
-    struct rows *rows = db_query(
+    struct db_rows *rows = db_query(
         session->db,
         "SELECT part, data FROM run_parts WHERE run_id = ?1 AND part BETWEEN ?2 AND ?3 ORDER BY part",
         DB_VALUES(DB_INTEGER(run->id), DB_INTEGER(first), DB_INTEGER(last)));
     for (; db_next(rows); count++) {
-        struct value data = db_column(rows, 1, VALUE_BLOB);
-        if (!unpack_part(run, data.bytes, data.length, (size_t)db_integer(rows, 0)))
+        struct db_value data = db_column(rows, 1, VALUE_BLOB);
+        if (!pack_read_part(run, data.bytes, data.length, (size_t)db_integer(rows, 0)))
             fail_damaged(session, run->id);
     }
     db_finish(rows);
@@ -184,7 +186,7 @@ void load_runs(struct session *session, const int64_t *ids, size_t count, const 
                struct runs *runs)
 {
     for (size_t done = 0; done < count && db_ok(session->db); done += BATCH) {
-        struct batch batch = {session, plan, ids + done, count - done < BATCH ? count - done : BATCH};
+        struct load_batch batch = {session, plan, ids + done, count - done < BATCH ? count - done : BATCH};
         for (size_t i = 0; i < batch.count; i++)
             batch.values[i] = DB_INTEGER(batch.ids[i]);
         read_heads(&batch);
@@ -213,7 +215,7 @@ struct run *load_run(struct session *session, int64_t id, unsigned load)
     return load_one(session, id, &(struct load_plan){load});
 }
 
-static struct run *parse_deleted(struct value document)
+static struct run *parse_deleted(struct db_value document)
 {
     struct buffer text = {0};
     struct error ignored;
@@ -227,7 +229,7 @@ static struct run *parse_deleted(struct value document)
 struct run *load_deleted_run(struct session *session, int64_t id)
 {
     struct run *run = NULL;
-    struct rows *rows =
+    struct db_rows *rows =
         db_query(session->db,
                  "SELECT d.document, d.deleted, a.name, m.name FROM deleted_runs d JOIN apps a ON a.id = "
                  "d.app_id JOIN machines m ON m.id = d.machine_id WHERE d.id = ?1",

@@ -1,7 +1,27 @@
 /* From rows to runs. */
 #pragma once
 
-#include "server/store/session.h"
+#include "server/store/store.h"
+
+/* What to load besides a run's description, source and run-level values, with derived and defined metrics. */
+enum load {
+    LOAD_ENV = 1 << 0,
+    LOAD_SAMPLES = 1 << 1, /* of run-level metrics */
+    LOAD_REGIONS = 1 << 2, /* with their samples */
+    LOAD_LOCATIONS = 1 << 3,
+    LOAD_SERIES = 1 << 4,
+    LOAD_ARRAYS = 1 << 5, /* every per_location array of the above */
+    LOAD_OUTLINE = LOAD_ENV | LOAD_SAMPLES | LOAD_REGIONS | LOAD_LOCATIONS | LOAD_SERIES,
+    LOAD_WHOLE = LOAD_OUTLINE | LOAD_ARRAYS,
+    LOAD_AS_REPORTED = 1 << 6, /* no derived or defined metrics */
+};
+
+/* The caller destroys the run. A missing or deleted one is ERROR_NOT_FOUND. */
+int store_load(struct store *store, int64_t id, unsigned load, struct run **run, struct error *error);
+/* The same, with locations, and with the per-location arrays of one region only (-1: of the run itself). */
+int store_load_arrays(struct store *store, int64_t id, int64_t region, struct run **run, struct error *error);
+
+/* The rest is for the store's own files. */
 
 struct load_plan {
     unsigned load; /* enum load */

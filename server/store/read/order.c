@@ -1,4 +1,17 @@
+/* Three ways to find a page, which all give the same one. An order by time or id is read from an index. One
+ * by a stored metric first tries a shortlist of the best values, filtered afterwards. Any order can sort all
+ * the matches.
+ *
+ * Invariants:
+ * 1. The order is total: by number, then by text, then by id, all in one direction, and with runs that lack
+ * the key last in either direction.
+ * 2. A page holds at most `limit` runs, each strictly past `after`.
+ * 3. A shortlist is an unbroken start of that order, among at least the runs that match. A full page from it
+ * is therefore the true one, and a short page proves nothing, so the general sort is run.
+ * 4. Samples and tallies only choose the way. They change how long an answer takes, never what it is. */
 #include "server/store/read/order.h"
+
+#include <assert.h>
 
 /* A filter is first tried on this many pages' worth of a metric's top values, then on that many times more.
  */
@@ -9,6 +22,7 @@ enum { FEW_MATCHES_ONE_IN = 8 };
 
 /* A condition that this many of the newest few runs pass is cheaper to test after the sort than before. */
 enum { SAMPLED_RUNS = 24, COMMON_PASSES = 8, SAMPLE_ERROR = 3 };
+static_assert(COMMON_PASSES > SAMPLE_ERROR, "a shortlist's length is divided by their difference");
 
 static const char *direction(const struct order *order)
 {
@@ -26,17 +40,19 @@ static void add_limit(struct sql *sql, size_t limit)
     sql_bind(sql, DB_INTEGER(limit));
 }
 
-static struct places read_places(struct sql *sql)
+static struct places read_places(struct sql *sql, size_t limit)
 {
     struct arena *memory = &sql->session->now.memory;
     struct places places = {0};
-    struct rows *rows = sql_query(sql);
+    add_limit(sql, limit);
+    struct db_rows *rows = sql_query(sql);
     while (db_next(rows)) {
         places.items = arena_grow(memory, places.items, places.count, sizeof *places.items);
         places.items[places.count++] =
             (struct place){db_integer(rows, 0), db_number(rows, 1), arena_text(memory, db_text(rows, 2))};
     }
     db_finish(rows);
+    assert(places.count <= limit);
     return places;
 }
 
@@ -49,8 +65,8 @@ static void add_past_pair(struct sql *sql, const struct order *order, struct pla
     sql_add(sql, ")");
 }
 
-void order_add_indexed(struct sql *sql, const struct filter *filter, const struct order *order,
-                       struct place after, size_t limit)
+static void add_indexed(struct sql *sql, const struct filter *filter, const struct order *order,
+                        struct place after)
 {
     bool by_id = order->key.kind == REFERENCE_ID;
     sql_add(sql, "SELECT r.id, %s, NULL FROM runs r WHERE ", by_id ? "r.id" : "r.sort_time");
@@ -66,11 +82,10 @@ void order_add_indexed(struct sql *sql, const struct filter *filter, const struc
     if (!by_id)
         sql_add(sql, "r.sort_time %s, ", direction(order));
     sql_add(sql, "r.id %s", direction(order));
-    add_limit(sql, limit);
 }
 
 /* Opens "past this key, or level with it and ...", in an order with absent keys last. */
-static void open_past_key(struct sql *sql, const struct order *order, const char *key, struct value value)
+static void open_past_key(struct sql *sql, const struct order *order, const char *key, struct db_value value)
 {
     if (!number_present(value.number) && !value.bytes) {
         sql_add(sql, "(%s IS NULL AND ", key);
@@ -88,7 +103,7 @@ static struct places sort_all_matches(struct session *session, const struct filt
     struct sql sql = {.session = session};
     enum reference_kind kind = order->key.kind;
     sql_add(&sql, "SELECT id, number, word FROM (SELECT r.id AS id, ");
-    if (kind >= REFERENCE_PARAM)
+    if (kind == REFERENCE_METRIC || reference_is_param_or_env(kind))
         filter_add_value(&sql, order->name);
     else
         sql_add(&sql, kind == REFERENCE_UPLOADED ? "r.uploaded" : "CAST(NULL AS NUMERIC)");
@@ -110,8 +125,7 @@ static struct places sort_all_matches(struct session *session, const struct filt
     }
     sql_add(&sql, " ORDER BY number %s NULLS LAST, word %s NULLS LAST, id %s", direction(order),
             direction(order), direction(order));
-    add_limit(&sql, limit);
-    return read_places(&sql);
+    return read_places(&sql, limit);
 }
 
 static void add_rows_past(struct sql *sql, const struct order *order, struct place after)
@@ -186,14 +200,15 @@ static struct places sort_shortlist(struct session *session, const struct filter
                                     const struct order *order, struct place after, size_t limit,
                                     struct shortlist shortlist)
 {
+    assert(order->key.kind == REFERENCE_METRIC && !order->key.definition && shortlist.length >= limit);
+    assert(!after.id || number_present(after.number));
     struct sql sql = {.session = session};
     sql_add(&sql, "SELECT s.id, s.number, NULL FROM (");
     add_shortlist(&sql, order, after, shortlist);
     sql_add(&sql, ") s CROSS JOIN runs r WHERE r.id = s.id AND s.number IS NOT NULL AND ");
     filter_add(&sql, filter);
     sql_add(&sql, " ORDER BY 2 %s, 1 %s", direction(order), direction(order));
-    add_limit(&sql, limit);
-    return read_places(&sql);
+    return read_places(&sql, limit);
 }
 
 /* How many of the newest few runs of the filter's app and machine pass its condition. */
@@ -248,7 +263,7 @@ static size_t rarity(struct session *session, const struct filter *filter)
     struct sql sql = {.session = session};
     sql_add(&sql, "SELECT (SELECT sum(runs) FROM cells), sum(r.runs) FROM cells r WHERE ");
     filter_add_names(&sql, filter);
-    struct rows *rows = sql_query(&sql);
+    struct db_rows *rows = sql_query(&sql);
     int64_t matches = db_next(rows) ? db_integer(rows, 1) : 0,
             one_in = matches ? db_integer(rows, 0) / matches : 0;
     db_finish(rows);
@@ -261,8 +276,8 @@ struct places order_find(struct session *session, const struct filter *filter, c
     enum reference_kind kind = order->key.kind;
     if (kind == REFERENCE_STARTED || kind == REFERENCE_ID) {
         struct sql sql = {.session = session};
-        order_add_indexed(&sql, filter, order, after, limit);
-        return read_places(&sql);
+        add_indexed(&sql, filter, order, after);
+        return read_places(&sql, limit);
     }
     bool is_stored =
         kind == REFERENCE_METRIC && !order->key.definition && (!after.id || number_present(after.number));

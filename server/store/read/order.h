@@ -26,6 +26,3 @@ struct places {
 /* The result lasts until the transaction ends. */
 struct places order_find(struct session *session, const struct filter *filter, const struct order *order,
                          struct place after, size_t limit);
-/* Adds the statement for an order by time or id, which an index serves. */
-void order_add_indexed(struct sql *sql, const struct filter *filter, const struct order *order,
-                       struct place after, size_t limit);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/run/params.h"
 #include "common/util/text.h"
 #include "server/store/dictionary.h"
 #include "server/store/read/definitions.h"
@@ -14,20 +15,10 @@ static const char *const field_names[] = {
 
 static enum reference_kind find_field(const char *name)
 {
-    for (enum reference_kind kind = REFERENCE_APP; kind <= REFERENCE_NOTE; kind++)
-        if (strcmp(name, field_names[kind]) == 0)
-            return kind;
+    for (size_t kind = 0; kind < COUNT_OF(field_names); kind++)
+        if (text_equal(name, field_names[kind]))
+            return (enum reference_kind)kind;
     return REFERENCE_NONE;
-}
-
-static bool is_known_param(const char *name)
-{
-    static const char *const names[] = {"nodes", "ranks",         "ranks_per_node", "threads",
-                                        "cores", "frequency_ghz", "input"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
 }
 
 static const char *add_id(struct session *session, const char *list, int64_t id)
@@ -38,7 +29,7 @@ static const char *add_id(struct session *session, const char *list, int64_t id)
 static bool find_metric(struct session *session, struct reference *reference)
 {
     const char *name = reference->name;
-    struct rows *rows =
+    struct db_rows *rows =
         db_query(session->db,
                  "SELECT id, rate_of, derived, NULLIF(unit, '') FROM metrics WHERE name = ?1 AND runs > 0 "
                  "ORDER BY runs DESC, id",
@@ -76,7 +67,9 @@ static struct reference find(struct session *session, const struct node *node)
     enum reference_kind field = scope == SCOPE_ANY ? find_field(node->text) : REFERENCE_NONE;
     bool may_be_param = scope == SCOPE_ANY || scope == SCOPE_PARAMS,
          may_be_metric = scope == SCOPE_ANY || scope == SCOPE_METRICS;
-    if (field && field < REFERENCE_UPLOADED) {
+    bool yields_to_namesake =
+        field == REFERENCE_UPLOADED || field == REFERENCE_UID || field == REFERENCE_NOTE;
+    if (field && !yields_to_namesake) {
         reference.kind = field;
         return reference;
     }
@@ -87,7 +80,7 @@ static struct reference find(struct session *session, const struct node *node)
     else if (may_be_metric && find_metric(session, &reference))
         reference.kind = REFERENCE_METRIC;
     else
-        reference.kind = may_be_param && is_known_param(node->text) ? REFERENCE_PARAM : field;
+        reference.kind = may_be_param && params_find(node->text)->name ? REFERENCE_PARAM : field;
     return reference;
 }
 
@@ -103,7 +96,7 @@ struct advice {
     struct buffer written;
 };
 
-static void offer(struct session *session, struct advice *advice, enum scope scope, const char *name)
+static void consider_name(struct session *session, struct advice *advice, enum scope scope, const char *name)
 {
     size_t length = strlen(advice->near.word);
     if (advice->needs_quotes)
@@ -111,7 +104,7 @@ static void offer(struct session *session, struct advice *advice, enum scope sco
     advice->needs_quotes =
         strncmp(name, advice->near.word, length) == 0 && name[length] && strchr("-/:", name[length]);
     const char *kept = arena_text(&session->now.memory, name);
-    suggestion_offer(&advice->near, kept);
+    suggestion_consider(&advice->near, kept);
     if (advice->needs_quotes || advice->near.best == kept) {
         buffer_truncate(&advice->written, 0);
         expression_add_name(&advice->written, scope, name);
@@ -122,32 +115,33 @@ static void fail_unknown(struct session *session, const struct node *node)
 {
     struct advice advice = {.near.word = node->text};
     struct buffer name = {0};
-    for (enum reference_kind kind = REFERENCE_APP; kind <= REFERENCE_NOTE; kind++)
-        offer(session, &advice, SCOPE_ANY, field_names[kind]);
-    struct rows *rows = db_query(
+    for (size_t kind = 0; kind < COUNT_OF(field_names); kind++)
+        if (field_names[kind])
+            consider_name(session, &advice, SCOPE_ANY, field_names[kind]);
+    struct db_rows *rows = db_query(
         session->db,
         "SELECT name, 0 FROM metrics WHERE runs > 0 UNION SELECT name, 0 FROM definitions UNION SELECT "
         "name, CASE WHEN kind = 'env' THEN 1 ELSE 0 END FROM names WHERE kind <> 'tags' ORDER BY 2, 1",
         DB_NO_VALUES);
     while (db_next(rows))
-        offer(session, &advice, db_integer(rows, 1) ? SCOPE_ENV : SCOPE_ANY, db_text(rows, 0));
+        consider_name(session, &advice, db_integer(rows, 1) ? SCOPE_ENV : SCOPE_ANY, db_text(rows, 0));
     db_finish(rows);
     size_t term_count;
     const struct term *terms = vocabulary_terms(&term_count);
     for (size_t i = 0; i < term_count && !advice.written.length; i++)
-        offer(session, &advice, SCOPE_ANY, terms[i].name);
+        consider_name(session, &advice, SCOPE_ANY, terms[i].name);
     expression_add_name(&name, node->scope, node->text);
     struct error *error = &session->db->error;
     if (db_ok(session->db) && vocabulary_is_unnamed(node->text))
-        expression_fail(error, node->column,
+        error_at_column(error, node->column,
                         "%.200s is another counter in each run, so it cannot be used across runs; name "
                         "the counters with --counters",
                         name.data);
     else if (db_ok(session->db) && advice.written.length)
-        expression_fail(error, node->column, "unknown name %.200s; did you mean %.200s?", name.data,
+        error_at_column(error, node->column, "unknown name %.200s; did you mean %.200s?", name.data,
                         advice.written.data);
     else if (db_ok(session->db))
-        expression_fail(error, node->column,
+        error_at_column(error, node->column,
                         "unknown name %.200s: no run has it; text goes in \"quotes\", and a name with "
                         "other characters in `backquotes`",
                         name.data);

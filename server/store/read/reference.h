@@ -11,7 +11,7 @@ enum reference_kind {
     REFERENCE_STATUS,
     REFERENCE_TAG,
     REFERENCE_ID,
-    REFERENCE_UPLOADED, /* this and the next two yield to a param or metric of the same name */
+    REFERENCE_UPLOADED,
     REFERENCE_UID,
     REFERENCE_NOTE,
     REFERENCE_PARAM,
@@ -33,6 +33,11 @@ struct reference {
     const char *unit; /* the commonest; NULL for none */
     const struct definition *definition;
 };
+
+static inline bool reference_is_param_or_env(enum reference_kind kind)
+{
+    return kind == REFERENCE_PARAM || kind == REFERENCE_ENV;
+}
 
 /* An unknown name fails the session, with its column and a suggestion. */
 struct reference reference_resolve(struct session *session, const struct node *name);

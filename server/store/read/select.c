@@ -1,7 +1,7 @@
-/* Choosing runs for an analysis. */
+#include "server/store/read/select.h"
+
 #include "server/store/dictionary.h"
 #include "server/store/read/filter_sql.h"
-#include "server/store/read/load.h"
 
 /* Runs are handed over in batches, so that many thousands need not be in memory at once. */
 enum { VISIT_BATCH = 50 };
@@ -25,9 +25,10 @@ static void add_selection(struct sql *sql, const struct selection *selection, st
     const struct run *like = selection->configuration, *before = selection->before;
     filter_add(sql, &selection->filter);
     if (like)
-        add_configuration(sql, like->app ? dictionary_named(session, &app_table, like->app, false) : 0,
-                          like->machine ? dictionary_named(session, &machine_table, like->machine, false) : 0,
-                          dictionary_params(session, &like->params, false));
+        add_configuration(
+            sql, like->app ? dictionary_named(session, &dictionary_apps, like->app, false) : 0,
+            like->machine ? dictionary_named(session, &dictionary_machines, like->machine, false) : 0,
+            dictionary_params(session, &like->params, false));
     if (before) {
         sql_add(sql, " AND (r.sort_time, r.id) < (");
         sql_bind(sql, DB_INTEGER(run_sort_time_us(before)));
@@ -41,7 +42,7 @@ static void add_selection(struct sql *sql, const struct selection *selection, st
         struct node name = {.kind = NODE_NAME, .text = selection->having, .scope = SCOPE_METRICS};
         plan->headline_only =
             selection->only_that_metric &&
-            (!reference_resolve(session, &name).is_computed || dictionary_is_headline(name.text));
+            (!reference_resolve(session, &name).is_computed || vocabulary_is_headline(name.text));
         plan->named = (struct texts){(const char **)&selection->having, 1};
         sql_add(sql, " AND ");
         filter_add_value(sql, &name);
@@ -55,7 +56,7 @@ static int64_t *newest_ids(struct sql *sql, size_t limit, size_t *count)
     int64_t *ids = NULL;
     sql_add(sql, " ORDER BY r.sort_time DESC, r.id DESC LIMIT ");
     sql_bind(sql, DB_INTEGER(limit < INT64_MAX ? limit : INT64_MAX));
-    struct rows *rows = sql_query(sql);
+    struct db_rows *rows = sql_query(sql);
     for (*count = 0; db_next(rows); ++*count) {
         ids = arena_grow(&sql->session->now.memory, ids, *count, sizeof *ids);
         ids[*count] = db_integer(rows, 0);
@@ -114,7 +115,7 @@ int store_recent_configurations(struct store *store, const struct filter *filter
     filter_add_names(&sql, filter);
     sql_add(&sql, " AND r.runs >= %zu ORDER BY r.latest DESC, 1, 2, 3 LIMIT %zu", min_runs,
             filter->where ? MAX_CONFIGURATIONS_TRIED : limit);
-    struct rows *rows = sql_query(&sql);
+    struct db_rows *rows = sql_query(&sql);
     for (size_t found = 0, count; found < limit && db_next(rows); found += count) {
         struct sql newest = {.session = session, .is_repeated = true};
         sql_add(&newest, "SELECT r.id FROM runs r WHERE ");

@@ -11,14 +11,16 @@
 #include "server/store/write/rights.h"
 #include "server/store/write/writes.h"
 
+#define KEPT_COLUMNS "id, uid, app_id, machine_id, token_id, sent_digest, replaced_digest"
+
 struct edit_job {
     const struct caller *caller;
     int64_t id;
     json_t *patch;
-    const struct run *addition;
+    struct run *addition;
     const struct merge_options *options;
     bool attached;
-    json_t *warnings;
+    struct texts *warnings;
 };
 
 /* NULL after a failure. */
@@ -65,11 +67,11 @@ static void write_attachment(struct session *session, void *context)
     struct receipt receipt;
     struct merge_result result = {0};
     struct run *run = open_for_change(session, job, &receipt);
-    json_array_clear(job->warnings);
-    if (run && run_merge(run, job->addition, job->options, &result, &session->db->error) == 0 &&
+    *job->warnings = (struct texts){0};
+    if (run && merge_into(run, job->addition, job->options, &result, &session->db->error) == 0 &&
         result.attached) {
         for (size_t i = result.first_warning; i < run->source.warnings.count; i++)
-            json_array_append_new(job->warnings, json_string_nocheck(run->source.warnings.items[i]));
+            texts_append(job->warnings, &job->addition->arena, run->source.warnings.items[i]);
         save_again(session, run, &receipt, true);
     }
     job->attached = result.attached;
@@ -77,7 +79,8 @@ static void write_attachment(struct session *session, void *context)
 }
 
 int store_attach(struct store *store, const struct caller *caller, int64_t id, struct run *addition,
-                 const struct merge_options *options, bool *attached, json_t *warnings, struct error *error)
+                 const struct merge_options *options, bool *attached, struct texts *warnings,
+                 struct error *error)
 {
     /* With a uid, a request that is sent again adds nothing. */
     if (!addition->uid)
@@ -105,9 +108,8 @@ static void write_deletion(struct session *session, void *context)
         error_add_context(&session->db->error, "run %" PRId64 " is kept, as it could not have been restored",
                           job->id);
     db_run(session->db,
-           "INSERT INTO deleted_runs SELECT id, uid, app_id, machine_id, token_id, ?2, sent_digest, "
-           "replaced_digest, ?3 "
-           "FROM runs WHERE id = ?1",
+           "INSERT INTO deleted_runs (" KEPT_COLUMNS ", deleted, document) SELECT " KEPT_COLUMNS
+           ", ?2, ?3 FROM runs WHERE id = ?1",
            DB_VALUES(DB_INTEGER(job->id), DB_INTEGER(timestamp_now_us()),
                      DB_BLOB(document.data, document.length)));
     db_run(session->db, "UPDATE archive SET highest_deleted_id = ?1 WHERE highest_deleted_id < ?1",
@@ -153,7 +155,7 @@ struct purge_job {
 static void write_purge(struct session *session, void *context)
 {
     struct purge_job *job = context;
-    struct values before = DB_VALUES(DB_INTEGER(job->before_us));
+    struct db_values before = DB_VALUES(DB_INTEGER(job->before_us));
     job->purged = db_find(session->db, "SELECT count(*) FROM deleted_runs WHERE deleted < ?1", before);
     db_run(session->db, "DELETE FROM deleted_runs WHERE deleted < ?1", before);
 }

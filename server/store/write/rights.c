@@ -6,7 +6,8 @@
 
 void rights_check_machine(struct session *session, const struct caller *caller, const char *machine)
 {
-    if (caller->machine_id && dictionary_named(session, &machine_table, machine, false) != caller->machine_id)
+    if (caller->machine_id &&
+        dictionary_named(session, &dictionary_machines, machine, false) != caller->machine_id)
         db_fail(session->db, ERROR_FORBIDDEN,
                 "the token \"%s\" is bound to the machine \"%.200s\", not \"%.200s\"; correct the machine, "
                 "make the name "
@@ -16,7 +17,7 @@ void rights_check_machine(struct session *session, const struct caller *caller, 
 
 void rights_check_change(struct session *session, const struct caller *caller, const struct receipt *receipt)
 {
-    if (caller->role < ROLE_ADMIN && receipt->token_id != caller->token_id)
+    if (caller->role != ROLE_ADMIN && receipt->token_id != caller->token_id)
         db_fail(session->db, ERROR_FORBIDDEN,
                 "run %" PRId64 " was sent with another token; only that token or an admin may change it",
                 receipt->id);

@@ -8,22 +8,33 @@
 #include "server/store/codec/pack.h"
 #include "server/store/dictionary.h"
 #include "server/store/tally.h"
-#include "server/store/value_rows.h"
 
+static const struct db_table runs_table = {
+    "runs", "id, uid, app_id, machine_id, params_id, sort_time, dated, uploaded, failed, "
+            "token_id, sent_digest, replaced_digest, note, runtime"};
+static const struct db_table run_heads_table = {"run_heads", "run_id, data"};
+static const struct db_table run_parts_table = {"run_parts", "run_id, part, data"};
+static const struct db_table run_env_table = {"run_env", "run_id, name_id, position, kind, value, number"};
+static const struct db_table run_tags_table = {"run_tags", "run_id, name_id"};
+static const struct db_table regions_table = {"regions", "run_id, position, parent, name, path, source"};
+static const struct db_table region_values_table = {"region_values",
+                                                    "run_id, position, metric_id, value, mean"};
+
+/* Rows of deleted_runs are never held back, so to the driver this reads only runs. */
 #define SELECT_RECEIPT(key)                                                                          \
     "SELECT id, token_id, machine_id, 0, sent_digest, replaced_digest FROM runs WHERE " key " = ?1 " \
     "UNION ALL SELECT id, token_id, machine_id, 1, sent_digest, replaced_digest FROM deleted_runs "  \
     "WHERE " key " = ?1"
 
-static bool read_digest(struct rows *rows, int column, struct digest *digest)
+static bool read_digest(struct db_rows *rows, int column, struct digest *digest)
 {
-    struct value value = db_column(rows, column, VALUE_BLOB);
+    struct db_value value = db_column(rows, column, VALUE_BLOB);
     if (value.length == sizeof digest->bytes)
         memcpy(digest->bytes, value.bytes, value.length);
     return value.length == sizeof digest->bytes;
 }
 
-static struct receipt read_receipt(struct rows *rows)
+static struct receipt read_receipt(struct db_rows *rows)
 {
     struct receipt receipt = {0};
     if (db_next(rows)) {
@@ -38,12 +49,14 @@ static struct receipt read_receipt(struct rows *rows)
 
 struct receipt receipt_by_id(struct session *session, int64_t id)
 {
-    return read_receipt(db_query(session->db, SELECT_RECEIPT("id"), DB_VALUES(DB_INTEGER(id))));
+    return read_receipt(
+        db_query_table(session->db, &runs_table, SELECT_RECEIPT("id"), DB_VALUES(DB_INTEGER(id))));
 }
 
 struct receipt receipt_by_uid(struct session *session, const char *uid)
 {
-    return read_receipt(db_query(session->db, SELECT_RECEIPT("uid"), DB_VALUES(DB_TEXT(uid))));
+    return read_receipt(
+        db_query_table(session->db, &runs_table, SELECT_RECEIPT("uid"), DB_VALUES(DB_TEXT(uid))));
 }
 
 static bool is_derived_rate(const struct metric *metric)
@@ -54,7 +67,6 @@ static bool is_derived_rate(const struct metric *metric)
 /* Fills `ids` with the id of each of the run's metrics. */
 static void save_values(struct session *session, const struct run *run, int64_t run_id, int64_t *ids)
 {
-
     for (size_t i = 0; i < run->metrics.count; i++) {
         const struct metric *metric = run->metrics.items[i];
         if (is_derived_rate(metric))
@@ -76,13 +88,13 @@ static void save_labels(struct session *session, const struct run *run, int64_t 
 {
     for (size_t i = 0; i < run->env.count; i++) {
         const struct field *field = &run->env.items[i];
-        db_insert(session->db, "run_env",
+        db_insert(session->db, &run_env_table,
                   DB_VALUES(DB_INTEGER(run_id),
                             DB_INTEGER(dictionary_name(session, "env", field->name, true)), DB_INTEGER(i),
                             DB_INTEGER(field->kind), DB_TEXT(field->text), DB_NUMBER(field->number)));
     }
     for (size_t i = 0; i < run->tags.count; i++)
-        db_insert(session->db, "run_tags",
+        db_insert(session->db, &run_tags_table,
                   DB_VALUES(DB_INTEGER(run_id),
                             DB_INTEGER(dictionary_name(session, "tags", run->tags.items[i], true))));
 }
@@ -99,7 +111,7 @@ static void save_part(struct session *session, const struct run *run, int64_t ru
     pack_part(&packed, run, part);
     check_packed(session, &packed);
     if (packed.length)
-        db_insert(session->db, "run_parts",
+        db_insert(session->db, &run_parts_table,
                   DB_VALUES(DB_INTEGER(run_id), DB_INTEGER(part), DB_BLOB(packed.data, packed.length)));
     buffer_release(&packed);
 }
@@ -108,22 +120,17 @@ static void save_region(struct session *session, const struct run *run, int64_t 
 {
     const struct region *region = run->regions[position], *parent = run_region_parent(run, region);
     struct buffer path = {0};
-    size_t parent_at = 0;
-    bool has_parent = parent && lookup_find(&run->regions_by_key, parent->key, &parent_at);
-    for (size_t i = 0; i < region->depth; i++) {
-        buffer_add(&path, i ? " > " : "");
-        buffer_add(&path, region->path[i]);
-    }
-    db_insert(session->db, "regions",
+    texts_join(&path, (struct texts){region->path, region->depth}, " > ");
+    db_insert(session->db, &regions_table,
               DB_VALUES(DB_INTEGER(run_id), DB_INTEGER(position),
-                        DB_OPTIONAL_INTEGER(has_parent ? number_integer((int64_t)parent_at) : NO_NUMBER),
+                        DB_OPTIONAL_INTEGER(parent ? number_integer((int64_t)parent->position) : NO_NUMBER),
                         DB_TEXT(region->path[region->depth - 1]), DB_TEXT(buffer_text(&path)),
                         DB_TEXT(region->source)));
     buffer_release(&path);
     for (size_t i = 0; i < region->metrics.count; i++) {
         const struct metric *metric = region->metrics.items[i];
         int64_t metric_id = dictionary_add_metric(session, metric, metric_basis(metric), 0);
-        db_insert(session->db, "region_values",
+        db_insert(session->db, &region_values_table,
                   DB_VALUES(DB_INTEGER(run_id), DB_INTEGER(position), DB_INTEGER(metric_id),
                             DB_NUMBER(metric->value), DB_NUMBER(metric->working_mean)));
     }
@@ -138,10 +145,10 @@ static struct number comparable_runtime(const struct run *run)
 
 void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details)
 {
-    int64_t id = receipt->id, app_id = dictionary_named(session, &app_table, run->app, true);
-    int64_t machine_id = dictionary_named(session, &machine_table, run->machine, true);
+    int64_t id = receipt->id, app_id = dictionary_named(session, &dictionary_apps, run->app, true);
+    int64_t machine_id = dictionary_named(session, &dictionary_machines, run->machine, true);
     int64_t params_id = dictionary_params(session, &run->params, true);
-    db_insert(session->db, "runs",
+    db_insert(session->db, &runs_table,
               DB_VALUES(DB_INTEGER(id), DB_TEXT(run->uid), DB_INTEGER(app_id), DB_INTEGER(machine_id),
                         DB_INTEGER(params_id), DB_INTEGER(run_sort_time_us(run)),
                         DB_INTEGER(run->has_started), DB_INTEGER(run->uploaded_us), DB_INTEGER(run->failed),
@@ -155,7 +162,7 @@ void save_run(struct session *session, const struct run *run, const struct recei
     save_values(session, run, id, metric_ids);
     pack_head(&head, run, metric_ids);
     check_packed(session, &head);
-    db_insert(session->db, "run_heads", DB_VALUES(DB_INTEGER(id), DB_BLOB(head.data, head.length)));
+    db_insert(session->db, &run_heads_table, DB_VALUES(DB_INTEGER(id), DB_BLOB(head.data, head.length)));
     buffer_release(&head);
     free(metric_ids);
 
@@ -167,16 +174,26 @@ void save_run(struct session *session, const struct run *run, const struct recei
 
 void save_remove_run(struct session *session, int64_t id, bool details)
 {
-    static const char *const tables[] = {"run_heads", "run_env", "run_tags",
-                                         "run_parts", "regions", "region_values"};
-    struct values run_id = DB_VALUES(DB_INTEGER(id));
-    value_rows_remove(session, id);
-    for (size_t i = 0; i < (details ? COUNT_OF(tables) : 3); i++)
-        db_run(session->db, arena_format(&session->now.memory, "DELETE FROM %s WHERE run_id = ?1", tables[i]),
+    /* Each list ends with NULL. */
+    static const char *const tables[] = {"run_heads", "run_env", "run_tags", NULL},
+                             *const with_details[] = {"run_heads", "run_env",       "run_tags", "run_parts",
+                                                      "regions",   "region_values", NULL};
+    struct db_values run_id = DB_VALUES(DB_INTEGER(id));
+    tally_remove_values(session, id);
+    for (const char *const *table = details ? with_details : tables; *table; table++)
+        db_run(session->db, arena_format(&session->now.memory, "DELETE FROM %s WHERE run_id = ?1", *table),
                run_id);
-    struct rows *rows = db_query(
+    struct db_rows *rows = db_query(
         session->db, "DELETE FROM runs WHERE id = ?1 RETURNING app_id, machine_id, params_id", run_id);
     while (db_next(rows))
         tally_run(session, db_integer(rows, 0), db_integer(rows, 1), db_integer(rows, 2), -1);
     db_finish(rows);
+}
+
+int64_t save_highest_id(struct session *session)
+{
+    return db_find_in_table(session->db, &runs_table,
+                            "SELECT COALESCE((SELECT max(id) FROM runs WHERE id > highest_deleted_id), "
+                            "highest_deleted_id) FROM archive",
+                            DB_NO_VALUES);
 }

@@ -21,6 +21,9 @@ struct receipt {
 struct receipt receipt_by_id(struct session *session, int64_t id);
 struct receipt receipt_by_uid(struct session *session, const char *uid);
 
+/* Of any run, deleted and purged ones too. */
+int64_t save_highest_id(struct session *session);
+
 /* What a listing, a filter or a view can see of a run; `details` adds regions and the bulky parts. */
 void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details);
 /* Undoes save_run. */

@@ -11,9 +11,8 @@
 #include "server/store/sql.h"
 #include "server/store/write/rights.h"
 #include "server/store/write/writes.h"
-#include "server/threads.h"
 
-enum { UIDS_AT_ONCE = 100, FEWEST_HALVED_RUNS = 200 };
+enum { UIDS_AT_ONCE = 100 };
 
 struct upload_job {
     const struct caller *caller;
@@ -72,25 +71,18 @@ static void meet_known_run(struct session *session, const struct upload_job *job
     run_destroy(stored);
 }
 
-static int64_t highest_id_used(struct session *session)
-{
-    return db_find(session->db,
-                   "SELECT COALESCE((SELECT max(id) FROM runs WHERE id > highest_deleted_id), "
-                   "highest_deleted_id) FROM archive",
-                   DB_NO_VALUES);
-}
-
 static void add_new_runs(struct session *session, const struct upload_job *job)
 {
     int64_t last_id = 0;
     for (struct upload *upload = job->uploads; upload < job->uploads + job->count; upload++) {
-        if (upload->twin) {
-            upload->id = upload->twin->id;
-            upload->deleted = upload->twin->deleted;
-            upload->differs = upload->twin->differs || !same(upload->digest, upload->twin->digest);
+        if (upload->first_with_uid) {
+            upload->id = upload->first_with_uid->id;
+            upload->deleted = upload->first_with_uid->deleted;
+            upload->differs =
+                upload->first_with_uid->differs || !same(upload->digest, upload->first_with_uid->digest);
         } else if (upload->created) {
             if (!last_id)
-                last_id = highest_id_used(session);
+                last_id = save_highest_id(session);
             upload->id = ++last_id;
             struct receipt receipt = {
                 .id = upload->id, .token_id = job->caller->token_id, .sent = upload->digest};
@@ -121,10 +113,11 @@ static void write_uploads(struct session *session, void *context)
         struct upload *upload = &job->uploads[i];
         if (i % UIDS_AT_ONCE == 0)
             all_new = job->count - i >= UIDS_AT_ONCE && !any_is_known(session, upload, UIDS_AT_ONCE);
-        *upload = (struct upload){.run = upload->run, .digest = upload->digest, .twin = upload->twin};
+        *upload = (struct upload){
+            .run = upload->run, .digest = upload->digest, .first_with_uid = upload->first_with_uid};
         aliases_apply(session, upload->run);
         rights_check_machine(session, job->caller, upload->run->machine);
-        if (!upload->twin) {
+        if (!upload->first_with_uid) {
             struct receipt receipt =
                 all_new ? (struct receipt){0} : receipt_by_uid(session, upload->run->uid);
             upload->created = !receipt.id;
@@ -139,31 +132,17 @@ static void write_uploads(struct session *session, void *context)
     add_new_runs(session, job);
 }
 
-struct uploads {
-    struct upload *items;
-    size_t count;
-};
-
-static void *digest_and_derive(void *context)
+struct upload store_prepare_upload(struct run *run)
 {
-    const struct uploads *uploads = context;
-    for (struct upload *upload = uploads->items; upload < uploads->items + uploads->count; upload++) {
-        upload->digest = digest_run(upload->run);
-        if (!upload->run->uid)
-            digest_assign_uid(upload->run, upload->digest);
-        derive_metrics(upload->run);
-    }
-    return NULL;
+    struct upload upload = {run, .digest = digest_run(run)};
+    if (!run->uid)
+        digest_assign_uid(run, upload.digest);
+    derive_metrics(run);
+    return upload;
 }
 
-/* What needs no database is done before queueing, so that it does not hold up other writers. */
-static void prepare(struct upload *uploads, size_t count)
+static void date_and_link(struct upload *uploads, size_t count)
 {
-    if (count >= FEWEST_HALVED_RUNS)
-        threads_side_by_side(digest_and_derive, &(struct uploads){uploads, count / 2},
-                             &(struct uploads){uploads + count / 2, count - count / 2});
-    else
-        digest_and_derive(&(struct uploads){uploads, count});
     struct arena scratch = {0};
     struct lookup by_uid = {0};
     for (size_t i = 0, earlier; i < count; i++) {
@@ -172,8 +151,8 @@ static void prepare(struct upload *uploads, size_t count)
         /* An export keeps its time of upload, by which undated runs sort. */
         if (run->uploaded_us <= 0 || run->uploaded_us > now_us)
             run->uploaded_us = now_us;
-        uploads[i].twin = lookup_find(&by_uid, run->uid, &earlier) ? &uploads[earlier] : NULL;
-        if (!uploads[i].twin)
+        uploads[i].first_with_uid = lookup_find(&by_uid, run->uid, &earlier) ? &uploads[earlier] : NULL;
+        if (!uploads[i].first_with_uid)
             lookup_put(&by_uid, &scratch, run->uid, i);
     }
     arena_release(&scratch);
@@ -183,7 +162,7 @@ int store_upload(struct store *store, const struct caller *caller, struct upload
                  bool replace, const struct upload **at_fault, struct error *error)
 {
     struct upload_job job = {caller, uploads, count, replace};
-    prepare(uploads, count);
+    date_and_link(uploads, count);
     int status = store_write(store, write_uploads, &job, error);
     *at_fault =
         status < 0 && (error->kind == ERROR_FORBIDDEN || error->kind == ERROR_CONFLICT) ? job.at_fault : NULL;

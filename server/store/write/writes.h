@@ -15,19 +15,26 @@ struct upload {
     bool replaced;
     bool deleted; /* the uid is that of a deleted run */
 
-    struct digest digest; /* the store's own */
-    struct upload *twin;  /* the store's own: an earlier upload of the same request with this uid */
+    struct digest digest;          /* the store's own */
+    struct upload *first_with_uid; /* the store's own: an earlier upload of the same request with this uid */
 };
 
+/* Does what needs no database, so that it holds up no other writer. Every upload starts so. */
+struct upload store_prepare_upload(struct run *run);
 /* All or nothing. If one upload is to blame for an error, `at_fault` points to it, else it is NULL. */
 int store_upload(struct store *store, const struct caller *caller, struct upload *uploads, size_t count,
                  bool replace, const struct upload **at_fault, struct error *error);
 int store_patch(struct store *store, const struct caller *caller, int64_t id, json_t *patch,
                 struct error *error);
-/* Appends the warnings that merging gave to the array. */
+/* The warnings that merging gave live in the arena of `addition`. */
 int store_attach(struct store *store, const struct caller *caller, int64_t id, struct run *addition,
-                 const struct merge_options *options, bool *attached, json_t *warnings, struct error *error);
+                 const struct merge_options *options, bool *attached, struct texts *warnings,
+                 struct error *error);
 int store_delete(struct store *store, const struct caller *caller, int64_t id, struct error *error);
 int store_restore(struct store *store, const struct caller *caller, int64_t id, struct error *error);
 /* Removes for good the runs that were deleted before that time. */
 int store_purge(struct store *store, int64_t before_us, int64_t *purged, struct error *error);
+
+/* Makes a finished run look as it would if it were stored and loaded: its machine's alias is applied, derived
+ * and defined metrics are added, and `id` is set if its uid is stored. Nothing is stored. */
+int store_interpret(struct store *store, struct run *run, struct error *error);

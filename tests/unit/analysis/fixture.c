@@ -53,7 +53,7 @@ json_t *compare_documents(const char *a, const char *b)
 static json_t *row_named(const json_t *rows, const char *name)
 {
     for (size_t i = 0; i < json_array_size(rows); i++)
-        if (text_equal(get_text(json_array_get(rows, i), "name"), name))
+        if (text_equal(member_text(json_array_get(rows, i), "name"), name))
             return json_array_get(rows, i);
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "server/analysis/answer.h"
+#include "common/util/member.h"
 #include "server/analysis/compare/compare.h"
 #include "tests/unit/analysis/suites.h"
 

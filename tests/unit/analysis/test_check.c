@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "server/analysis/compare/check.h"
+#include "server/render/markdown.h"
 
 static json_t *check_last(const struct runs *runs, const char *metric)
 {
@@ -62,7 +63,10 @@ static void the_baseline_starts_at_the_last_change(void **state)
     assert_string_equal(text_at(answer, "verdict"), "regression");
     assert_near(real_at(answer, "baseline.since"), 19, 0);
     assert_int_equal(json_array_size(at(answer, "baseline.ids")), 12);
-    assert_contains(text_at(answer, "markdown"), "| runtime | 10 s | 11 s |");
+    struct buffer markdown = {0};
+    markdown_add_check(&markdown, answer);
+    assert_contains(markdown.data, "| runtime | 10.03 s | 11 s |");
+    buffer_release(&markdown);
     json_decref(answer);
     runs_release(&runs);
 }

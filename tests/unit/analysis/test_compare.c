@@ -69,10 +69,9 @@ static void counts_are_totals_and_the_ratios_split(void **state)
     assert_near(real_at(answer, "splits.1.factors[nodes].ratio"), 2, 1e-12);
     assert_near(real_at(answer, "rates[eamom.PAPI_L2_TCM].ratio"), 3, 1e-12);
     assert_mentions(at(answer, "warnings"), "inputs differ (x and y)");
-    assert_string_equal(
-        text_at(answer, "summary"),
-        "B takes 3x as long as A and uses 3x the energy. They differ in node count, rank count and input. "
-        "One run each, so noise is unknown.");
+    assert_string_equal(text_at(answer, "summary"), "B takes 3.00x as long as A and uses 3.00x the energy. "
+                                                    "They differ in node count, rank count and input. "
+                                                    "One run each, so noise is unknown.");
     json_decref(answer);
 }
 
@@ -162,7 +161,7 @@ static void more_threads_read_as_scaling(void **state)
                                        "[{'path': ['sweep'], 'metrics': {'time': 6}},"
                                        "{'path': ['setup'], 'metrics': {'time': 4}}]");
     assert_near(real_at(answer, "scaling.efficiency"), 0.625, 1e-12);
-    assert_contains(text_at(answer, "summary"), "B is 10x as fast as A. From 1 to 16 threads");
+    assert_contains(text_at(answer, "summary"), "B is 10.00x as fast as A. From 1 to 16 threads");
     assert_mentions(at(answer, "findings"), "setup loses most to scaling");
     json_decref(answer);
 }

@@ -62,7 +62,7 @@ static double share_found(enum noise kind, size_t count, size_t up, size_t down,
         double values[LONGEST];
         for (size_t i = 0; i < count; i++)
             values[i] = 100 + draw(kind, &seed) + (i >= up && i < down ? size : 0);
-        size_t segments, *bounds = changepoint_find(values, count, HISTORY_DEFAULT_THRESHOLD, &segments);
+        size_t segments, *bounds = changepoint_find(values, count, CHANGEPOINT_DEFAULT_THRESHOLD, &segments);
         found += segments == (down < count ? 3 : 2) && labs((long)bounds[1] - (long)up) <= 2 &&
                  labs((long)bounds[2] - (long)down) <= 2;
         free(bounds);
@@ -88,7 +88,7 @@ static void outliers_and_small_steps_are_no_changes(void **state)
     size_t segments;
     for (size_t i = 0; i < COUNT_OF(values); i++)
         values[i] = i == 10 || i == 11 || i == 59 ? 500 : i < 30 ? 100 : 100.5;
-    free(changepoint_find(values, COUNT_OF(values), HISTORY_DEFAULT_THRESHOLD, &segments));
+    free(changepoint_find(values, COUNT_OF(values), CHANGEPOINT_DEFAULT_THRESHOLD, &segments));
     assert_int_equal(segments, 1);
     size_t *bounds = changepoint_find(values, COUNT_OF(values), 0.001, &segments);
     assert_int_equal(segments, 2);
@@ -96,9 +96,8 @@ static void outliers_and_small_steps_are_no_changes(void **state)
     free(bounds);
 }
 
-static struct run *load_night(void *context, int64_t id)
+static struct run *load_night(int64_t id)
 {
-    (void)context;
     char *text = memory_format(
         "{'app': 'a', 'machine': 'm', 'metrics': {'runtime': 1}, 'env': {'job': %d, 'compiler': '%s'}}",
         (int)id, id > 12 ? "new" : "old");
@@ -117,9 +116,19 @@ static void a_change_says_what_else_changed(void **state)
                                                         : i < 12 ? 10
                                                                  : 11) +
                                                        i % 3 * 0.01)};
-    struct run *example = load_night(NULL, 1);
-    struct history_request request = {probe_of(example, NULL, example->metrics.items[0]), 0.01, load_night};
-    json_t *series = history_series(&request, example, points, COUNT_OF(points));
+    struct arena arena = {0};
+    struct run *example = load_night(1);
+    struct history_series found = {probe_of(example, NULL, example->metrics.items[0]), example, points,
+                                   COUNT_OF(points)},
+                          *all = &found;
+    history_find_changes(&found, 0.01, &arena);
+    assert_int_equal(found.segments, 2);
+    struct run *around[] = {load_night(found.changes->earlier_id), load_night(found.changes->before_id),
+                            load_night(found.changes->after_id)};
+    history_explain(found.changes, around[0], around[1], around[2], &arena);
+    for (size_t i = 0; i < COUNT_OF(around); i++)
+        run_destroy(around[i]);
+    json_t *answer = history_answer(&found.probe, &all, 1, false), *series = at(answer, "series.0");
     assert_int_equal(json_array_size(at(series, "changes")), 1);
     assert_near(real_at(series, "changes.0.index"), 12, 0);
     assert_near(real_at(series, "changes.0.ratio"), 1.1, 0.002);
@@ -127,7 +136,8 @@ static void a_change_says_what_else_changed(void **state)
     assert_string_equal(text_at(series, "changes.0.env.0.name"), "compiler");
     assert_string_equal(text_at(series, "changes.0.compare.a"), "7,8,9,10,12");
     assert_true(json_is_true(at(series, "points.10.outlier")));
-    json_decref(series);
+    json_decref(answer);
+    arena_release(&arena);
     run_destroy(example);
 }
 

@@ -89,24 +89,21 @@ static bool inspect(json_t *answer, const struct error *error)
     return true;
 }
 
-static struct run *no_run(void *context, int64_t id)
-{
-    (void)context;
-    (void)id;
-    return NULL;
-}
-
 static json_t *history_of(const struct runs *runs)
 {
-    struct history_request request = {probe_of(runs->items[0], NULL, runs->items[0]->metrics.items[0]), 0.01,
-                                      no_run};
+    struct arena arena = {0};
     struct history_point points[MOST_RUNS];
+    const struct run *first = runs->items[0];
+    struct history_series series = {probe_of(first, NULL, first->metrics.items[0]), first, points,
+                                    runs->count},
+                          *all = &series;
     for (size_t i = 0; i < runs->count; i++)
         points[i] =
-            (struct history_point){runs->items[i]->id, 0, true, probe_value(&request.probe, runs->items[i])};
-    return history_answer(&request.probe,
-                          json_pack("[o]", history_series(&request, runs->items[0], points, runs->count)),
-                          false);
+            (struct history_point){runs->items[i]->id, 0, true, probe_value(&series.probe, runs->items[i])};
+    history_find_changes(&series, 0.01, &arena);
+    json_t *answer = history_answer(&series.probe, &all, 1, false);
+    arena_release(&arena);
+    return answer;
 }
 
 static void every_analysis_answers_or_refuses(void **state)

@@ -3,7 +3,6 @@
 
 #include "server/analysis/stats/linear.h"
 #include "server/analysis/stats/stats.h"
-#include "server/analysis/words.h"
 
 static void welch_on_logarithms_matches_scipy(void **state)
 {
@@ -94,20 +93,6 @@ static void nonnegative_least_squares_matches_scipy(void **state)
     linear_release(&equations);
 }
 
-static void numbers_read_well(void **state)
-{
-    (void)state;
-    assert_string_equal(words_value(27273.6, "J").text, "27,274 J");
-    assert_string_equal(words_value(-999.7, NULL).text, "-1,000");
-    assert_string_equal(words_value(0.33912, NULL).text, "0.339");
-    assert_string_equal(words_value(3.779e-8, "s").text, "37.8 ns");
-    assert_string_equal(words_value(0.25, "s").text, "0.25 s");
-    assert_string_equal(words_value(1.9e9, "B").text, "1.77 GiB");
-    assert_string_equal(words_change(1.052).text, "+5.2%");
-    assert_string_equal(words_change(0.88).text, "-12%");
-    assert_string_equal(words_change(15.54).text, "15.5x");
-}
-
 int suite_statistics(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,7 +104,6 @@ int suite_statistics(void)
         cmocka_unit_test(holm_steps_down),
         cmocka_unit_test(spearman_with_ties_matches_scipy),
         cmocka_unit_test(nonnegative_least_squares_matches_scipy),
-        cmocka_unit_test(numbers_read_well),
     };
     return cmocka_run_group_tests_name("statistics", tests, NULL, NULL);
 }

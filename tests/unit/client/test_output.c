@@ -1,50 +1,19 @@
-#include "client/output/figures.h"
+#include "client/output/spell.h"
 #include "tests/unit/client/suites.h"
 #include "tests/unit/support.h"
-
-static void numbers_have_sensible_digits(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *exact;
-        bool has_unit;
-        const char *shown;
-    } cases[] = {
-        {"15.599846", true, "15.60"},
-        {"27273.6183", true, "27,273.6"},
-        {"1.23456", true, "1.235"},
-        {"0.339012", false, "0.339"},
-        {"1.0912", false, "1.09"},
-        {"-123456.78", false, "-123,456.8"},
-        {"0.0000123456", false, "1.235e-05"},
-        {"210649003369", false, "210,649,003,369"},
-        {"9007199254740993", false, "9007199254740993"},
-        {"-9223372036854775807", true, "-9223372036854775807"},
-        {"1e300", false, "1.000e+300"},
-        {"0", true, "0"},
-        {"0.02", true, "0.02"},
-        {"0.0200001", true, "0.02000"},
-    };
-    struct page page = {0};
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_string_equal(figure_number(&page, number_parse(cases[i].exact), cases[i].has_unit),
-                            cases[i].shown);
-    assert_null(figure_number(&page, NO_NUMBER, true));
-    page_release(&page);
-}
 
 static void units_and_changes_suit_their_size(void **state)
 {
     (void)state;
     struct page page = {0};
     json_t *values = json_pack("[f, i, f, f, f, [f, f]]", 1.25e-8, 3 << 20, 1.052, 15.5440, 0.25, 1.9, 2.1);
-    assert_string_equal(figure_quantity(&page, json_array_get(values, 0), "s"), "12.50 ns");
-    assert_string_equal(figure_quantity(&page, json_array_get(values, 1), "B"), "3.00 MiB");
-    assert_string_equal(figure_change(&page, json_array_get(values, 2)), "+5.2%");
-    assert_string_equal(figure_change(&page, json_array_get(values, 3)), "15.54x");
-    assert_string_equal(figure_change(&page, json_array_get(values, 4)), "0.25x");
-    assert_string_equal(figure_change_range(&page, json_array_get(values, 5)), "1.90x to 2.10x");
-    assert_null(figure_change(&page, json_null()));
+    assert_string_equal(spell_quantity(&page, json_array_get(values, 0), "s"), "12.50 ns");
+    assert_string_equal(spell_quantity(&page, json_array_get(values, 1), "B"), "3.00 MiB");
+    assert_string_equal(spell_change(&page, json_array_get(values, 2)), "+5.2%");
+    assert_string_equal(spell_change(&page, json_array_get(values, 3)), "15.54x");
+    assert_string_equal(spell_change(&page, json_array_get(values, 4)), "0.25x");
+    assert_string_equal(spell_change_range(&page, json_array_get(values, 5)), "1.90x to 2.10x");
+    assert_null(spell_change(&page, json_null()));
     json_decref(values);
     page_release(&page);
 }
@@ -116,9 +85,9 @@ static void a_sparkline_shows_gaps(void **state)
     (void)state;
     struct page page = {.unicode = true};
     json_t *values = json_pack("[i, n, i, i]", 0, 7, 3);
-    assert_string_equal(figure_sparkline(&page, values, 10), "\u2581 \u2588\u2584");
+    assert_string_equal(spell_sparkline(&page, values, 10), "\u2581 \u2588\u2584");
     page.unicode = false;
-    assert_null(figure_sparkline(&page, values, 10));
+    assert_null(spell_sparkline(&page, values, 10));
     json_decref(values);
     page_release(&page);
 }
@@ -126,7 +95,7 @@ static void a_sparkline_shows_gaps(void **state)
 int suite_output(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_have_sensible_digits),
+
         cmocka_unit_test(units_and_changes_suit_their_size),
         cmocka_unit_test(a_table_aligns_points_and_wide_characters),
         cmocka_unit_test(a_narrow_table_keeps_its_numbers),

@@ -7,3 +7,4 @@ int suite_derived(void);
 int suite_documents(void);
 int suite_numbers(void);
 int suite_texts(void);
+int suite_wording(void);

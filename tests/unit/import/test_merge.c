@@ -17,18 +17,18 @@ struct outcome {
     int status;
 };
 
-static struct outcome merge_into(struct run *run, const char *addition, struct merge_options options)
+static struct outcome merge_document(struct run *run, const char *addition, struct merge_options options)
 {
     struct outcome outcome = {.run = run};
     struct run *added = test_run(addition);
-    outcome.status = run_merge(run, added, &options, &outcome.result, &outcome.error);
+    outcome.status = merge_into(run, added, &options, &outcome.result, &outcome.error);
     run_destroy(added);
     return outcome;
 }
 
 static struct run *merged(const char *first, const char *addition, struct merge_options options)
 {
-    struct outcome outcome = merge_into(test_run(first), addition, options);
+    struct outcome outcome = merge_document(test_run(first), addition, options);
     assert_int_equal(outcome.status, 0);
     assert_true(outcome.result.attached);
     return outcome.run;
@@ -52,11 +52,11 @@ static void test_two_values_are_both_kept(void **state)
     assert_contains(last_warning(run), "12 s is kept as \"runtime (sacct)\"");
     assert_string_equal(run->uid, "a");
 
-    merge_into(run, "{'uid': 'c', 'metrics': {'runtime': 13, 'y': 5}, 'source': {'format': 'sacct'}}",
-               (struct merge_options){0});
+    merge_document(run, "{'uid': 'c', 'metrics': {'runtime': 13, 'y': 5}, 'source': {'format': 'sacct'}}",
+                   (struct merge_options){0});
     assert_near(test_value(&run->metrics, "runtime (sacct 2)"), 13, 0);
-    merge_into(run, "{'uid': 'd', 'metrics': {'runtime': 14, 'y': 6}}",
-               (struct merge_options){.prefer_new = true});
+    merge_document(run, "{'uid': 'd', 'metrics': {'runtime': 14, 'y': 6}}",
+                   (struct merge_options){.prefer_new = true});
     assert_near(test_value(&run->metrics, "runtime"), 14, 0);
     assert_near(test_value(&run->metrics, "runtime (maqao)"), 10, 0);
     assert_near(test_value(&run->metrics, "y (sacct)"), 5, 0);
@@ -68,7 +68,7 @@ static void test_a_repeat_changes_nothing(void **state)
     (void)state;
     const char *addition = "{'uid': 'b', 'metrics': {'runtime': 12}}";
     struct run *run = merged("{'uid': 'a', 'metrics': {'runtime': 10}}", addition, (struct merge_options){0});
-    struct outcome again = merge_into(run, addition, (struct merge_options){0});
+    struct outcome again = merge_document(run, addition, (struct merge_options){0});
     assert_false(again.result.attached);
     assert_int_equal(again.result.first_warning, run->source.warnings.count);
     assert_int_equal(run->source.attached_count, 1);
@@ -96,13 +96,14 @@ static void test_a_trace_of_other_times_is_refused(void **state)
 {
     (void)state;
     struct run *run = test_run("{'started': '2026-02-10T11:00:02Z', 'metrics': {'runtime': 20}}");
-    struct outcome outcome = merge_into(run, TRACE("trapezoids"), (struct merge_options){0});
+    struct outcome outcome = merge_document(run, TRACE("trapezoids"), (struct merge_options){0});
     assert_int_equal(outcome.error.kind, ERROR_UNSUITABLE);
     assert_contains(outcome.error.message, "--timezone");
     assert_contains(outcome.error.message, "--whole");
     assert_int_equal(run->metrics.count + run->series_count + run->source.attached_count, 1);
 
-    assert_int_equal(merge_into(run, TRACE("trapezoids"), (struct merge_options){.whole = true}).status, 0);
+    assert_int_equal(merge_document(run, TRACE("trapezoids"), (struct merge_options){.whole = true}).status,
+                     0);
     assert_near(test_value(&run->metrics, "energy_cpu"), 1500, 0);
     assert_near(number_value(metrics_find(&run->metrics, "energy_cpu")->coverage), 0.5, 0);
     run_destroy(run);

@@ -81,13 +81,13 @@ static void a_stored_head_keeps_its_meaning(void **state)
     unsigned parts;
     assert_int_equal(sodium_hex2bin(head, sizeof head, hex, sizeof hex - 1, NULL, NULL, NULL), 0);
     struct run *run = run_create();
-    assert_true(unpack_head(run, head, sizeof head, label_as_runtime, NULL, &parts));
+    assert_true(pack_read_head(run, head, sizeof head, label_as_runtime, NULL, &parts));
     assert_near(test_value(&run->metrics, "runtime"), 242.5, 0);
     assert_string_equal(fields_find(&run->params, "nodes")->text, "16");
     assert_string_equal(run->tags.items[0], "t");
     for (size_t i = 0; i < sizeof head; i++) {
         head[i] ^= 1;
-        assert_false(unpack_head(run, head, sizeof head, label_as_runtime, NULL, &parts));
+        assert_false(pack_read_head(run, head, sizeof head, label_as_runtime, NULL, &parts));
         head[i] ^= 1;
     }
     run_destroy(run);

@@ -8,7 +8,9 @@
 
 #include "common/util/text.h"
 #include "server/store/catalog/catalog.h"
+#include "server/store/maintenance/maintenance.h"
 #include "server/store/read/listing.h"
+#include "server/store/read/select.h"
 #include "server/store/write/writes.h"
 #include "tests/unit/server/suites.h"
 
@@ -37,10 +39,11 @@ static void upload(const char *app, int first, size_t count)
     const struct upload *at_fault;
     struct upload *uploads = arena_alloc(&memory, count, sizeof *uploads);
     for (size_t i = 0; i < count; i++)
-        uploads[i].run = test_run(arena_format(&memory,
-                                               "{'app':'%s','machine':'m','status':'failed','tags':['t'],'"
-                                               "env':{'e':1},'metrics':{'runtime':%zu,'other':1}}",
-                                               app, first + i));
+        uploads[i] = store_prepare_upload(
+            test_run(arena_format(&memory,
+                                  "{'app':'%s','machine':'m','status':'failed','tags':['t'],'"
+                                  "env':{'e':1},'metrics':{'runtime':%zu,'other':1}}",
+                                  app, first + i)));
     assert_int_equal(
         store_upload(store, &(struct caller){ROLE_ADMIN}, uploads, count, false, &at_fault, &error), 0);
     for (size_t i = 0; i < count; i++)
@@ -53,7 +56,7 @@ static int open_archive(void **state)
     assert_non_null(mkdtemp(directory));
     path = arena_format(&memory, "%s/archive.db", directory);
     sqlite3_auto_extension((void (*)(void))watch_connection);
-    store = store_open(&(struct store_options){path, .write_queue_limit = 1}, &error);
+    store = maintenance_open(&(struct store_options){path, .write_queue_limit = 1}, &error);
     assert_non_null(store);
     upload("a", 1, 4);
     statements.count = 0;
@@ -127,7 +130,7 @@ static void pages_come_in_order_from_an_index(void **state)
         {{.where = "app = 'a'"}, "runs_by_app (app_id=?)", "runs_by_app (app_id=? AND sort_time<?)"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct page first = {0}, later = {0};
+        struct run_page first = {0}, later = {0};
         assert_int_equal(store_list(store, &(struct listing){cases[i].filter, .limit = 2}, &first, &error),
                          0);
         assert_plans(cases[i].first, false);
@@ -136,15 +139,15 @@ static void pages_come_in_order_from_an_index(void **state)
                                     &later, &error),
                          0);
         assert_plans(cases[i].later, false);
-        page_release(&first);
-        page_release(&later);
+        listing_release_page(&first);
+        listing_release_page(&later);
     }
 }
 
 static void a_rare_tag_is_found_from_its_index_and_a_common_one_among_the_newest(void **state)
 {
     (void)state;
-    struct page rare = {0}, common = {0};
+    struct run_page rare = {0}, common = {0};
     struct listing listing = {{.where = "tag = 't'"}, .limit = 2};
     assert_int_equal(store_list(store, &listing, &rare, &error), 0);
     assert_null(strstr(assert_plans("run_tags_by_name (name_id=?)", true), "runs_by_time"));
@@ -153,23 +156,23 @@ static void a_rare_tag_is_found_from_its_index_and_a_common_one_among_the_newest
     assert_int_equal(store_list(store, &listing, &common, &error), 0);
     assert_plans("INDEX runs_by_time", false);
     assert_true(rare.runs.count == 2 && common.runs.count == 2 && common.runs.items[0]->id > 5000);
-    page_release(&rare);
-    page_release(&common);
+    listing_release_page(&rare);
+    listing_release_page(&common);
 }
 
 static void the_top_by_a_metric_reads_only_that_metric(void **state)
 {
     (void)state;
-    struct page page = {0};
+    struct run_page page = {0};
     assert_int_equal(store_list(store, &(struct listing){.sort = "-runtime", .limit = 2}, &page, &error), 0);
     assert_plans("SEARCH run_values USING PRIMARY KEY (metric_id=?)", true);
-    page_release(&page);
+    listing_release_page(&page);
 }
 
 static void an_apps_runs_are_sorted_without_reading_the_rest(void **state)
 {
     (void)state;
-    struct page by_runtime = {0}, by_other = {0};
+    struct run_page by_runtime = {0}, by_other = {0};
     upload("b", 1000, 40);
     statements.count = 0;
     struct listing listing = {{"a"}, .sort = "-runtime", .limit = 2};
@@ -178,8 +181,8 @@ static void an_apps_runs_are_sorted_without_reading_the_rest(void **state)
     listing.sort = "-other";
     assert_int_equal(store_list(store, &listing, &by_other, &error), 0);
     assert_null(strstr(assert_plans("(metric_id=? AND run_id=?)", true), "(metric_id=?)"));
-    page_release(&by_runtime);
-    page_release(&by_other);
+    listing_release_page(&by_runtime);
+    listing_release_page(&by_other);
 }
 
 static void the_view_of_metrics_finds_a_run_or_a_metric_by_key(void **state)
@@ -208,12 +211,10 @@ static void a_run_and_its_history_are_found_by_key(void **state)
 static void lists_read_tallies_and_writes_scan_nothing(void **state)
 {
     (void)state;
-    json_t *entries = json_array();
-    assert_int_equal(catalog_apps(store, entries, &error) | catalog_machines(store, entries, &error) |
-                         catalog_metrics(store, entries, &error),
-                     0);
+    struct catalog_entries entries = {0};
+    for (enum catalog_list list = CATALOG_APPS; list <= CATALOG_METRICS; list++)
+        assert_int_equal(catalog_list(store, list, &entries, &memory, &error), 0);
     assert_plans("SCAN cells", true);
-    json_decref(entries);
     upload("a", 5, 150);
     assert_plans("(uid=?)", true);
     assert_int_equal(store_delete(store, &(struct caller){ROLE_ADMIN}, 5, &error), 0);

@@ -7,6 +7,7 @@ export class ApiError extends Error {
     readonly status: number,
     message: string,
     readonly column?: number,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -27,9 +28,9 @@ export interface Options {
 }
 
 async function problem(response: Response): Promise<ApiError> {
-  const document = (await response.json().catch(() => ({}))) as { detail?: string; column?: number };
+  const document = (await response.json().catch(() => ({}))) as { detail?: string; column?: number; code?: string };
   const detail = document.detail ?? `The server answered ${response.status} ${response.statusText}.`;
-  return new ApiError(response.status, detail, document.column);
+  return new ApiError(response.status, detail, document.column, document.code);
 }
 
 /** Paths are relative, so that the pages work under a proxy's prefix. */

@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { extent } from "../lib/collections";
-import { formatTick } from "../lib/format";
+import { formatTick } from "../lib/figures";
 import { useWidth } from "../lib/hooks";
 import { go } from "../lib/router";
 

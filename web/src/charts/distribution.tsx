@@ -4,7 +4,8 @@ import { useCallback } from "preact/hooks";
 import type { Distribution } from "../api/analysis-types";
 import type { Num } from "../api/json";
 import type { Metric } from "../api/types";
-import { formatPercent, formatQuantity, withUnit } from "../lib/format";
+import { formatPercent, formatQuantity } from "../lib/figures";
+import { withUnit } from "../lib/format";
 import { Chart, tip, xAxis } from "./chart";
 
 const MAX_DOTS = 1000;

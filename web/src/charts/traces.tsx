@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useCallback } from "preact/hooks";
 import type { Series } from "../api/types";
 import { extent } from "../lib/collections";
-import { formatNumber, formatQuantity } from "../lib/format";
+import { formatNumber, formatQuantity } from "../lib/figures";
 import { thin, timeUnit } from "../lib/series";
 import { Chart, type LegendEntry, tip, xAxis, yAxis } from "./chart";
 

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import type { Change } from "../api/analysis-types";
-import { formatChange, formatDay, formatField, formatQuantity, shorten } from "../lib/format";
+import { formatChange, formatQuantity, formatVerdict } from "../lib/figures";
+import { formatDay, formatField, shorten } from "../lib/format";
 import { link } from "../lib/router";
-import { RunLink, VERDICTS, VerdictBadge } from "./values";
+import { RunLink, VerdictBadge } from "./values";
 
 const MAX_ENV_SHOWN = 4;
 const MAX_ENV_LENGTH = 48;
@@ -20,7 +21,7 @@ export function ChangeItem({ change, metric, unit, heading }: ChangeItemProps): 
   const { id, time, before, after, ratio, verdict, env, compare } = change;
   return (
     <li>
-      <VerdictBadge verdict={verdict} text={`${formatChange(ratio)} ${VERDICTS[verdict].word}`} />
+      <VerdictBadge verdict={verdict} text={`${formatChange(ratio)} ${formatVerdict(verdict)}`} />
       <div>
         {heading}
         <p>

@@ -3,7 +3,8 @@ import type { JSX } from "preact";
 import type { Verdict } from "../api/analysis-types";
 import type { Num } from "../api/json";
 import type { Fields, ListedRun } from "../api/types";
-import { ABSENT, formatDate, formatField, formatParams, formatPercent, quantityParts } from "../lib/format";
+import { ABSENT, formatPercent, formatVerdict, quantityParts } from "../lib/figures";
+import { formatDate, formatField, formatParams } from "../lib/format";
 import { link } from "../lib/router";
 
 /** Rounded for reading, with the stored value in the tooltip. */
@@ -60,12 +61,12 @@ export function ShareBar({ share, tone = "" }: { share: number | null | undefine
 }
 
 /** Each verdict has its own sign and word, so colour is never the only signal. */
-export const VERDICTS: Record<Verdict, { sign: string; word: string }> = {
-  worse: { sign: "✕", word: "worse" },
-  better: { sign: "✓", word: "better" },
-  changed: { sign: "◆", word: "changed" },
-  no_change: { sign: "=", word: "no change" },
-  unknown: { sign: "?", word: "unknown" },
+export const VERDICT_SIGNS: Record<Verdict, string> = {
+  worse: "✕",
+  better: "✓",
+  changed: "◆",
+  no_change: "=",
+  unknown: "?",
 };
 
 const REASONS: Partial<Record<string, string>> = {
@@ -75,10 +76,6 @@ const REASONS: Partial<Record<string, string>> = {
   inconclusive: "The interval is too wide to tell; more repetitions would narrow it",
   no_noise: "Without repetitions or history, the noise is not known",
 };
-
-export function verdictWord(verdict: Verdict, reason?: string | null): string {
-  return reason === "inconclusive" ? "too noisy" : VERDICTS[verdict].word;
-}
 
 export function VerdictBadge({
   verdict,
@@ -91,7 +88,7 @@ export function VerdictBadge({
 }): JSX.Element {
   return (
     <span class={`badge ${verdict}`} title={REASONS[reason ?? ""]}>
-      <span aria-hidden="true">{VERDICTS[verdict].sign}</span> {text ?? verdictWord(verdict, reason)}
+      <span aria-hidden="true">{VERDICT_SIGNS[verdict]}</span> {text ?? formatVerdict(verdict, reason)}
     </span>
   );
 }

@@ -42,12 +42,12 @@ export function configurationFilter({ app, machine, params }: Configuration): Qu
   return { app, machine, where: clauses.join(" and ") };
 }
 
-/** The API's lists of names: separated by commas, with backquotes around a name that holds one. */
+/** The API's lists of names: separated by commas, as common/util/names.c reads them. */
 export function joinNames(names: string[]): string {
-  return names.map((name) => (name.includes(",") ? quoteName(name) : name)).join(",");
+  return names.map((name) => (/,|^[` ]| $/.test(name) ? quoteName(name) : name)).join(",");
 }
 
 export function splitNames(list: string | undefined): string[] {
-  const names = list?.match(/`(?:[^`]|``)*`|[^,]+/g) ?? [];
-  return names.map((name) => (name.startsWith("`") ? name.slice(1, -1).replaceAll("``", "`") : name));
+  const entries = [...(list ?? "").matchAll(/ *(?:`((?:[^`]|``)*)`(?!`)[^,]*|([^,]+))/g)];
+  return entries.map(([, quoted, plain]) => quoted?.replaceAll("``", "`") ?? plain?.trim() ?? "").filter(Boolean);
 }

@@ -9,7 +9,8 @@ import { Icon } from "../../components/icon";
 import { Finding, PageHeading } from "../../components/layout";
 import { ThresholdSelect } from "../../components/metric-controls";
 import { Empty, InlineError, Loaded, Warnings } from "../../components/states";
-import { Params as ParamList, RunLink, VERDICTS, VerdictBadge } from "../../components/values";
+import { Params as ParamList, RunLink, VERDICT_SIGNS, VerdictBadge } from "../../components/values";
+import { formatVerdict } from "../../lib/figures";
 import { formatDate } from "../../lib/format";
 import { type Params, link, pick, relink, withQuery } from "../../lib/router";
 import { SideMark } from "../runs/picking";
@@ -88,14 +89,14 @@ function SideCard({
 }
 
 function Summary({ comparison: { summary, counts, a, b } }: { comparison: Comparison }): JSX.Element {
-  const verdicts = (Object.keys(VERDICTS) as Verdict[]).filter((verdict) => counts[verdict] > 0);
+  const verdicts = (Object.keys(VERDICT_SIGNS) as Verdict[]).filter((verdict) => counts[verdict] > 0);
   return (
     <Finding text={summary}>
       {verdicts.some((verdict) => verdict !== "unknown") && (
         <p class="labels">
           <span class="muted">Metrics:</span>
           {verdicts.map((verdict) => (
-            <VerdictBadge key={verdict} verdict={verdict} text={`${counts[verdict]} ${VERDICTS[verdict].word}`} />
+            <VerdictBadge key={verdict} verdict={verdict} text={`${counts[verdict]} ${formatVerdict(verdict)}`} />
           ))}
         </p>
       )}

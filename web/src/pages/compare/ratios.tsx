@@ -5,17 +5,17 @@ import type { Comparison, Judged, Verdict } from "../../api/analysis-types";
 import { ACCENT, Chart, tip, xAxis } from "../../charts/chart";
 import { Tabs } from "../../components/controls";
 import { Card } from "../../components/layout";
-import { VERDICTS, verdictWord } from "../../components/values";
+import { VERDICT_SIGNS } from "../../components/values";
 import { extent } from "../../lib/collections";
 import {
   formatChange,
-  formatInterval,
+  formatChangeRange,
   formatPercent,
   formatQuantity,
-  formatRatio,
   formatTick,
-  shorten,
-} from "../../lib/format";
+  formatVerdict,
+} from "../../lib/figures";
+import { shorten } from "../../lib/format";
 
 const ROWS_AT_FIRST = 12;
 const MAX_ROWS = 300;
@@ -74,8 +74,8 @@ function ticksFor([low, high]: [number, number], gap: number): number[] {
 }
 
 function describe({ name, unit, a, b, ratio, ci, verdict, reason }: Row): string {
-  const interval = ci ? ` (${formatInterval(ci)})` : "";
-  return `${name}\n${formatQuantity(a, unit)} → ${formatQuantity(b, unit)}\nratio ${formatRatio(ratio)}${interval}, ${verdictWord(verdict, reason)}`;
+  const interval = ci ? ` (${formatChangeRange(ci)})` : "";
+  return `${name}\n${formatQuantity(a, unit)} → ${formatQuantity(b, unit)}\n${formatChange(ratio)}${interval}, ${formatVerdict(verdict, reason)}`;
 }
 
 function plotRatios(rows: Row[], threshold: number, width: number): Plot.PlotOptions {
@@ -91,7 +91,7 @@ function plotRatios(rows: Row[], threshold: number, width: number): Plot.PlotOpt
   const figure = ({ ratio, verdict, reason, noise }: Row) =>
     noise === "none"
       ? formatChange(ratio)
-      : `${formatChange(ratio)}  ${VERDICTS[verdict].sign} ${narrow ? "" : verdictWord(verdict, reason)}`;
+      : `${formatChange(ratio)}  ${VERDICT_SIGNS[verdict]} ${narrow ? "" : formatVerdict(verdict, reason)}`;
   return {
     height: rows.length * ROW_HEIGHT + 50,
     marginTop: 6,
@@ -103,7 +103,7 @@ function plotRatios(rows: Row[], threshold: number, width: number): Plot.PlotOpt
       inset: 10,
       grid: true,
       ticks: ticksFor(domain, 56 / (width - marginLeft - marginRight)),
-      tickFormat: (tick: number) => `${formatTick(tick)}×`,
+      tickFormat: (tick: number) => `${formatTick(tick)}x`,
     }),
     y: { axis: null, domain: [rows.length - 0.5, -0.5] },
     marks: [
@@ -177,7 +177,7 @@ export function Ratios({
       <Chart
         label={`Ratios of B to A: ${rows
           .slice(0, ROWS_AT_FIRST)
-          .map(({ name, ratio }) => `${name} ${formatRatio(ratio)}`)
+          .map(({ name, ratio }) => `${name} ${formatChange(ratio)}`)
           .join(", ")}`}
         draw={draw}
       />

@@ -8,7 +8,8 @@ import type { Column } from "../../components/table";
 import { TreeTable, TreeTools } from "../../components/tree-table";
 import { ShareBar } from "../../components/values";
 import { extent } from "../../lib/collections";
-import { ABSENT, formatChange, formatQuantity, plural } from "../../lib/format";
+import { ABSENT, formatChange, formatQuantity } from "../../lib/figures";
+import { plural } from "../../lib/format";
 import { type Params, relink } from "../../lib/router";
 import { type TreeNode, buildTree } from "../../lib/tree";
 import { judgedColumns } from "./tables";
@@ -32,7 +33,7 @@ const regionLink = (node: Node) => relink({ region: node.parent ? node.index : n
 const ownChange = ({ item }: Node) => item?.self_difference ?? 0;
 
 function signed(value: number | null | undefined, unit: string | null): string {
-  return value == null ? ABSENT : `${value > 0 ? "+" : value < 0 ? "−" : ""}${formatQuantity(Math.abs(value), unit)}`;
+  return value == null ? ABSENT : `${value > 0 ? "+" : value < 0 ? "-" : ""}${formatQuantity(Math.abs(value), unit)}`;
 }
 
 function columnsFor(nodes: Node[], unit: string | null): Column<Node>[] {

@@ -5,7 +5,8 @@ import { Card, Facts } from "../../components/layout";
 import { type Column, Name, Table, ifAny } from "../../components/table";
 import { Quantity, VerdictBadge } from "../../components/values";
 import { groupBy } from "../../lib/collections";
-import { formatField, formatInterval, formatP, formatRatio, plural } from "../../lib/format";
+import { formatChange, formatChangeRange, formatNumber } from "../../lib/figures";
+import { formatField, formatP, plural } from "../../lib/format";
 
 const DIFFERENCES_SHOWN = 10;
 
@@ -30,11 +31,11 @@ export function judgedColumns<Row>(
   return [
     { label: "A", kind: "number", cell: (row) => <Quantity value={judged(row)?.a} unit={unit(row)} /> },
     { label: "B", kind: "number", cell: (row) => <Quantity value={judged(row)?.b} unit={unit(row)} /> },
-    { label: "B / A", kind: "number", cell: (row) => <strong>{formatRatio(judged(row)?.ratio)}</strong> },
+    { label: "Change", kind: "number", cell: (row) => <strong>{formatChange(judged(row)?.ratio)}</strong> },
     ...ifAny(rows, (row) => judged(row)?.ci, {
       label: "95% interval",
       kind: "number",
-      cell: (row) => formatInterval(judged(row)?.ci ?? null),
+      cell: (row) => formatChangeRange(judged(row)?.ci ?? null),
     }),
     { label: "Verdict", cell: verdict },
   ];
@@ -140,7 +141,7 @@ function Product({ split: { metric, ratio, factors } }: { split: Split }): JSX.E
   const heaviest = Math.max(...factors.map((factor) => weight(factor.ratio)));
   const term = (name: string, value: number, kind: string) => (
     <span class={`term ${kind}`}>
-      <strong>{formatRatio(value)}</strong> {name}
+      <strong>{formatNumber(value)}</strong> {name}
     </span>
   );
   return (

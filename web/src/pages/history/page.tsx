@@ -11,7 +11,8 @@ import { Card, Finding, PageHeading } from "../../components/layout";
 import { MetricControls, ThresholdSelect } from "../../components/metric-controls";
 import { Empty, Loaded, Warnings } from "../../components/states";
 import { Params as ParamList } from "../../components/values";
-import { formatChange, formatDate, formatPercent, formatQuantity, plural, withUnit } from "../../lib/format";
+import { formatChange, formatPercent, formatQuantity } from "../../lib/figures";
+import { formatDate, plural, withUnit } from "../../lib/format";
 import { type Params, filterOf, link, pick, withQuery } from "../../lib/router";
 import { configurationFilter } from "../../lib/where";
 

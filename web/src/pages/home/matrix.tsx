@@ -3,7 +3,8 @@ import type { Overview } from "../../api/types";
 import { runsBy } from "../../components/filter-bar";
 import { Card } from "../../components/layout";
 import { extent } from "../../lib/collections";
-import { formatDay, formatNumber, plural } from "../../lib/format";
+import { formatNumber } from "../../lib/figures";
+import { formatDay, plural } from "../../lib/format";
 import { link } from "../../lib/router";
 
 /** The busiest are shown; the pickers of the run list have them all. */

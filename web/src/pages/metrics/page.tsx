@@ -10,7 +10,8 @@ import { InlineError, Loaded } from "../../components/states";
 import { type Column, Table } from "../../components/table";
 import { FaultyText } from "../../components/where-box";
 import { includesText } from "../../lib/collections";
-import { GROUP_TITLES, formatNumber, plural } from "../../lib/format";
+import { formatNumber } from "../../lib/figures";
+import { GROUP_TITLES, plural } from "../../lib/format";
 import { type Params, amend, link, relink } from "../../lib/router";
 import { joinNames, quoteName } from "../../lib/where";
 

@@ -4,7 +4,8 @@ import { useCallback } from "preact/hooks";
 import type { AtFrequency, Model, ModelForm } from "../../api/analysis-types";
 import { ACCENT, Chart, MUTED, logScale, tip, xAxis, yAxis } from "../../charts/chart";
 import { extent } from "../../lib/collections";
-import { formatChange, formatNumber, formatQuantity, withUnit } from "../../lib/format";
+import { formatChange, formatNumber, formatQuantity } from "../../lib/figures";
+import { withUnit } from "../../lib/format";
 import { link } from "../../lib/router";
 
 /** The forms share their axes, so that their scatter can be compared by eye. */

@@ -7,7 +7,8 @@ import { ParamSelect } from "../../components/controls";
 import { Card } from "../../components/layout";
 import { Loaded } from "../../components/states";
 import { chosen } from "../../lib/collections";
-import { formatNumber, formatRatio, shorten } from "../../lib/format";
+import { formatNumber } from "../../lib/figures";
+import { shorten } from "../../lib/format";
 import { withQuery } from "../../lib/router";
 
 const PREFERRED = ["time", "active_time", "runtime"];
@@ -27,7 +28,7 @@ export function locationsPath(id: number, metric: string, region: number | undef
 
 export function imbalanceText(metrics: Metrics | undefined, name: string): string {
   const imbalance = own(metrics, `imbalance.${name}`);
-  return imbalance ? `imbalance ${formatRatio(imbalance.value)} (highest over mean)` : "";
+  return imbalance ? `imbalance ${formatNumber(imbalance.value)} (highest over mean)` : "";
 }
 
 interface LocationsProps {

@@ -9,7 +9,8 @@ import { useArchiveMetrics } from "../../components/metric-controls";
 import { type Column, Name, Table, ifAny } from "../../components/table";
 import { Quantity } from "../../components/values";
 import { groupBy, unique } from "../../lib/collections";
-import { formatBasis, formatNumber, formatPercent, formatQuantity, quantityParts } from "../../lib/format";
+import { formatNumber, formatPercent, formatQuantity, quantityParts } from "../../lib/figures";
+import { formatBasis } from "../../lib/format";
 
 const HEADLINES = [
   "runtime",

@@ -130,7 +130,7 @@ export function RunPage({ id, params }: { id: string; params: Params }): JSX.Ele
   const answer = useApi<Run>(`runs/${id}?arrays=false`);
   const advice = (
     <div class="row">
-      {answer.error?.message.includes("delete") && <RestoreButton id={id} />}
+      {answer.error?.code === "deleted" && <RestoreButton id={id} />}
       <a class="button" href={link("runs")}>
         Go to the runs
       </a>

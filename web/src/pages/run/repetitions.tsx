@@ -7,7 +7,7 @@ import { DistributionChart, distributionOf } from "../../charts/distribution";
 import { ParamSelect } from "../../components/controls";
 import { Card } from "../../components/layout";
 import { chosen } from "../../lib/collections";
-import { formatNumber, formatQuantity } from "../../lib/format";
+import { formatNumber, formatQuantity } from "../../lib/figures";
 
 function account({ samples, summary = {}, unit }: Metric): string {
   const count = samples?.length ?? summary.n;

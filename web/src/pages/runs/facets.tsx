@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import { isNum } from "../../api/json";
 import type { Facet, Facets, FieldValue } from "../../api/types";
 import { toggled } from "../../lib/collections";
-import { formatField, formatNumber } from "../../lib/format";
+import { formatNumber } from "../../lib/figures";
+import { formatField } from "../../lib/format";
 import { type Params, relink } from "../../lib/router";
 import { clausesOf, literal, paramName } from "../../lib/where";
 

@@ -6,7 +6,8 @@ import { metricChoices, useArchiveMetrics } from "../../components/metric-contro
 import { Loaded } from "../../components/states";
 import { type Column, Table } from "../../components/table";
 import { Params as ParamList, Quantity } from "../../components/values";
-import { formatDay, formatNumber, formatParams, formatPercent, plural } from "../../lib/format";
+import { formatNumber, formatPercent } from "../../lib/figures";
+import { formatDay, formatParams, plural } from "../../lib/format";
 import { type Params, filterOf, link, relink, withQuery } from "../../lib/router";
 import { configurationFilter } from "../../lib/where";
 import { PickBox, pickedSides } from "./picking";

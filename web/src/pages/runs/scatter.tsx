@@ -9,7 +9,8 @@ import { ParamCheck, ParamSelect } from "../../components/controls";
 import { metricChoices, useArchiveMetrics } from "../../components/metric-controls";
 import { Empty, Loaded } from "../../components/states";
 import { byFrequency, unique } from "../../lib/collections";
-import { formatField, formatParams, formatQuantity, plural, shorten, withUnit } from "../../lib/format";
+import { formatQuantity } from "../../lib/figures";
+import { formatField, formatParams, plural, shorten, withUnit } from "../../lib/format";
 import { type Params, filterOf, link, withQuery } from "../../lib/router";
 import { joinNames } from "../../lib/where";
 

@@ -15,16 +15,8 @@ import {
   yAxis,
 } from "../../charts/chart";
 import { groupBy, unique } from "../../lib/collections";
-import {
-  formatInterval,
-  formatNumber,
-  formatParams,
-  formatPath,
-  formatPercent,
-  formatQuantity,
-  formatTick,
-  withUnit,
-} from "../../lib/format";
+import { formatInterval, formatNumber, formatPercent, formatQuantity, formatTick } from "../../lib/figures";
+import { formatParams, formatPath, withUnit } from "../../lib/format";
 import { link } from "../../lib/router";
 
 const PREDICTED = "var(--c1)";

@@ -13,12 +13,13 @@ import { unique } from "../../lib/collections";
 import {
   formatInterval,
   formatNumber,
-  formatPath,
   formatPercent,
   formatQuantity,
-  plural,
+  formatTimes,
   quantityParts,
-} from "../../lib/format";
+} from "../../lib/figures";
+import { formatPath, plural } from "../../lib/format";
+import { LAYOUT_PARAMS } from "../../lib/params";
 import { type Params, filterOf, hasFilter, pick, relink, update, withQuery } from "../../lib/router";
 import {
   GainChart,
@@ -32,14 +33,15 @@ import {
 } from "./charts";
 
 const OPTIONS = ["by", "metric", "region", "mode", "at", "ignore"];
-const RESOURCES = ["threads", "ranks", "cores", "nodes", "ranks_per_node"];
 /** A parameter of another name counts as a resource once it speeds the run up by this much. */
 const MIN_GAIN = 1.2;
 const RESETS = Object.fromEntries([...OPTIONS, "series"].map((name) => [name, null]));
 
 /** Speed-up and efficiency mean something against more of the machine, not against a larger problem. */
 function hasGain({ scaling: { by, mode }, series: { points } }: SeriesProps): boolean {
-  return mode === "weak" || RESOURCES.includes(by[0] ?? "") || points.some(({ speedup }) => (speedup ?? 0) > MIN_GAIN);
+  return (
+    mode === "weak" || LAYOUT_PARAMS.includes(by[0] ?? "") || points.some(({ speedup }) => (speedup ?? 0) > MIN_GAIN)
+  );
 }
 
 function Controls({ params, scaling }: { params: Params; scaling: Scaling | undefined }): JSX.Element {
@@ -93,7 +95,7 @@ function Figures({ scaling, series }: SeriesProps): JSX.Element {
         <Tile
           label="Serial fraction"
           value={formatPercent(serial_fraction)}
-          detail={speedup_limit !== null && `Amdahl's limit is ${formatNumber(speedup_limit)}×`}
+          detail={speedup_limit !== null && `Amdahl's limit is ${formatTimes(speedup_limit)}`}
         />
       )}
       {predicted && (

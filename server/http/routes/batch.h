@@ -1,7 +1,7 @@
 /* The run documents in the body of an upload. */
 #pragma once
 
-#include "server/http/route.h"
+#include "server/http/request.h"
 #include "server/store/write/writes.h"
 
 /* Zero-initialise it, and release it whatever the outcome. */
@@ -9,6 +9,7 @@ struct batch {
     struct upload *uploads;
     size_t *lines; /* of each, from 1; 0 unless the body is NDJSON */
     size_t count;
+    size_t newest_bytes; /* of the last run as it was read, before anything was derived */
 };
 
 /* After a failure, *line is the first one at fault, or 0. */

@@ -1,35 +1,18 @@
-/* The header must name every param and metric that occurs, so runs are gone through twice: once for the
- * names, and once for the rows. Only a page of them is in memory at a time. */
-#include "server/render/listing_csv.h"
+#include "server/render/csv.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/run/derive.h"
-#include "common/run/run_json.h"
 #include "common/util/csv_writer.h"
+#include "common/util/json_writer.h"
+#include "common/util/names.h"
+#include "common/util/text.h"
 #include "common/util/timestamp.h"
-#include "server/http/router.h"
-
-enum { PAGE_RUNS = 2000 };
 
 #define FIXED_COLUMNS "id app machine started status tags"
 
-struct columns {
-    struct texts names;
-    struct lookup by_name;
-};
-
-struct csv_listing {
-    struct store *store;
-    struct listing listing;
-    struct arena memory;
-    struct columns params, metrics, env;
-    char *cursor;
-    size_t left;
-};
-
-static void add_column(struct columns *columns, struct arena *memory, const char *name)
+static void add_column(struct csv_names *columns, struct arena *memory, const char *name)
 {
     size_t at;
     if (lookup_find(&columns->by_name, name, &at))
@@ -39,41 +22,20 @@ static void add_column(struct columns *columns, struct arena *memory, const char
     lookup_put(&columns->by_name, memory, names->items[names->count - 1], names->count - 1);
 }
 
-static void add_words(struct columns *columns, struct arena *memory, const char *words)
+static void add_words(struct csv_names *columns, struct arena *memory, const char *words)
 {
     for (size_t length; (length = strcspn(words, " ")); words += length + (words[length] == ' '))
         add_column(columns, memory, arena_slice(memory, words, length));
 }
 
-static void rewind_listing(struct csv_listing *csv)
-{
-    free(csv->cursor);
-    csv->cursor = csv->listing.cursor ? memory_text(csv->listing.cursor) : NULL;
-    csv->left = csv->listing.limit;
-}
-
-/* Returns 1 if another page follows. */
-static int next_page(struct csv_listing *csv, struct page *page, struct error *error)
-{
-    struct listing listing = csv->listing;
-    listing.cursor = csv->cursor;
-    listing.limit = csv->left < PAGE_RUNS ? csv->left : PAGE_RUNS;
-    if (store_list(csv->store, &listing, page, error) < 0)
-        return -1;
-    free(csv->cursor);
-    csv->cursor = page->next ? memory_text(page->next) : NULL;
-    csv->left -= page->runs.count;
-    return csv->cursor && csv->left;
-}
-
-static void gather_columns(struct csv_listing *csv, const struct page *page)
+void csv_gather_columns(struct csv_columns *csv, const struct run_page *page)
 {
     for (size_t i = 0; i < page->runs.count; i++) {
         const struct run *run = page->runs.items[i];
         const struct metric **shown = memory_alloc(run->metrics.count, sizeof *shown);
         for (size_t j = 0; j < run->params.count; j++)
             add_column(&csv->params, &csv->memory, run->params.items[j].name);
-        for (size_t j = 0, count = page_shown_metrics(page, run, shown); j < count; j++)
+        for (size_t j = 0, count = listing_shown_metrics(page, run, shown); j < count; j++)
             add_column(&csv->metrics, &csv->memory, shown[j]->name);
         free(shown);
     }
@@ -84,11 +46,11 @@ static void gather_columns(struct csv_listing *csv, const struct page *page)
 }
 
 /* A name gets its scope where it would otherwise be taken for an earlier column, as in a filter. */
-static void write_header(struct csv_listing *csv, struct buffer *out)
+void csv_write_header(struct csv_columns *csv, struct buffer *out)
 {
-    struct columns header = {0};
-    const struct columns *parts[] = {&csv->params, &csv->env, &csv->metrics};
-    static const char *const scopes[] = {"params.", "env.", "metrics."};
+    struct csv_names header = {0};
+    const struct csv_names *parts[] = {&csv->params, &csv->env, &csv->metrics};
+    static const enum scope scopes[] = {SCOPE_PARAMS, SCOPE_ENV, SCOPE_METRICS};
     struct csv_writer writer = {.out = out};
     add_words(&header, &csv->memory, FIXED_COLUMNS);
     for (size_t i = 0; i < header.names.count; i++)
@@ -97,7 +59,7 @@ static void write_header(struct csv_listing *csv, struct buffer *out)
         for (size_t j = 0; j < parts[i]->names.count; j++) {
             const char *name = parts[i]->names.items[j];
             if (parts[i] == &csv->env || lookup_find(&header.by_name, name, &at))
-                name = arena_format(&csv->memory, "%s%s", scopes[i], name);
+                name = arena_format(&csv->memory, "%s%s", names_scope_prefix(scopes[i]), name);
             add_column(&header, &csv->memory, name);
             csv_text(&writer, name);
         }
@@ -105,7 +67,7 @@ static void write_header(struct csv_listing *csv, struct buffer *out)
 }
 
 static void write_fields(struct csv_writer *writer, const struct fields *fields,
-                         const struct columns *columns)
+                         const struct csv_names *columns)
 {
     for (size_t i = 0; i < columns->names.count; i++) {
         const struct field *field = fields_find(fields, columns->names.items[i]);
@@ -116,18 +78,17 @@ static void write_fields(struct csv_writer *writer, const struct fields *fields,
     }
 }
 
-static void write_row(const struct csv_listing *csv, const struct run *run, struct buffer *out)
+void csv_write_run(const struct csv_columns *csv, const struct run *run, struct buffer *out)
 {
     struct csv_writer writer = {.out = out};
     struct buffer tags = {0};
     char time[TIMESTAMP_TEXT_BYTES];
-    for (size_t i = 0; i < run->tags.count; i++)
-        buffer_printf(&tags, "%s%s", i ? ", " : "", run->tags.items[i]);
+    texts_join(&tags, run->tags, ", ");
     csv_number(&writer, number_integer(run->id));
     csv_text(&writer, run->app);
     csv_text(&writer, run->machine);
     csv_text(&writer, run->has_started ? timestamp_format(run->started_us, time) : NULL);
-    csv_text(&writer, run->failed ? "failed" : "ok");
+    csv_text(&writer, run_status(run));
     csv_text(&writer, tags.data);
     write_fields(&writer, &run->params, &csv->params);
     write_fields(&writer, &run->env, &csv->env);
@@ -137,48 +98,6 @@ static void write_row(const struct csv_listing *csv, const struct run *run, stru
     }
     csv_end_row(&writer);
     buffer_release(&tags);
-}
-
-static int write_page(void *state, struct buffer *out, struct error *error)
-{
-    struct page page = {0};
-    int more = next_page(state, &page, error);
-    for (size_t i = 0; more >= 0 && i < page.runs.count; i++)
-        write_row(state, page.runs.items[i], out);
-    page_release(&page);
-    return more;
-}
-
-static void release_listing(void *state)
-{
-    struct csv_listing *csv = state;
-    arena_release(&csv->memory);
-    free(csv->cursor);
-    free(csv);
-}
-
-int listing_csv_stream(struct store *store, const struct listing *listing, struct reply *reply,
-                       struct error *error)
-{
-    struct csv_listing *csv = memory_alloc(1, sizeof *csv);
-    *csv = (struct csv_listing){store, *listing};
-    reply->stream = (struct stream){write_page, release_listing, csv};
-    reply->content_type = TYPE_CSV;
-    reply->file_name = "runs.csv";
-    rewind_listing(csv);
-    for (int more = 1; more;) {
-        struct page page = {0};
-        more = next_page(csv, &page, error);
-        gather_columns(csv, &page);
-        page_release(&page);
-        if (more < 0)
-            return -1;
-    }
-    rewind_listing(csv);
-    /* A column that stands in for some runs' headline must be filled for all the runs that have it. */
-    csv->listing.also = csv->metrics.names;
-    write_header(csv, &reply->body);
-    return 0;
 }
 
 static void write_cell(struct csv_writer *writer, json_t *value)
@@ -201,11 +120,11 @@ static void write_cell(struct csv_writer *writer, json_t *value)
     buffer_release(&joined);
 }
 
-int listing_csv_objects(struct reply *reply, json_t *objects, const char *keys, const char *file_name)
+void csv_write_objects(struct buffer *out, json_t *objects, const char *keys)
 {
     struct arena memory = {0};
-    struct columns own = {0}, params = {0};
-    struct csv_writer writer = {.out = &reply->body};
+    struct csv_names own = {0}, params = {0};
+    struct csv_writer writer = {.out = out};
     add_words(&own, &memory, keys);
     for (size_t i = 0; i < json_array_size(objects); i++) {
         json_t *inner = json_object_get(json_array_get(objects, i), "params");
@@ -216,7 +135,7 @@ int listing_csv_objects(struct reply *reply, json_t *objects, const char *keys, 
         csv_text(&writer, own.names.items[j]);
     for (size_t j = 0; j < params.names.count; j++)
         csv_text(&writer,
-                 arena_format(&memory, "%s%s", router_lists(keys, params.names.items[j]) ? "params." : "",
+                 arena_format(&memory, "%s%s", text_has_word(keys, params.names.items[j]) ? "params." : "",
                               params.names.items[j]));
     csv_end_row(&writer);
     for (size_t i = 0; i < json_array_size(objects); i++) {
@@ -228,7 +147,4 @@ int listing_csv_objects(struct reply *reply, json_t *objects, const char *keys, 
         csv_end_row(&writer);
     }
     arena_release(&memory);
-    reply->content_type = TYPE_CSV;
-    reply->file_name = file_name;
-    return 0;
 }

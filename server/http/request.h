@@ -15,7 +15,10 @@
 
 /* Everything in a request is valid UTF-8 (but the body), and borrowed until the answer has been sent. */
 struct request {
+    struct arena memory; /* for the handler too */
     struct store *store;
+    struct monitor *monitor;
+    size_t parser_bytes; /* the most that it may take to parse, and to hold as runs */
     struct caller caller;
     bool public_read;
     const char *token; /* as sent, or NULL */
@@ -24,11 +27,12 @@ struct request {
     struct fields query;
     const char *content_type; /* "" if there is none */
     struct buffer body;       /* inflated */
+    json_t *object;           /* see request_object */
 };
 
 /* An answer too long to hold. `next` appends some of it, and returns 1 while there is more, 0 at the end, or
  * -1. */
-struct stream {
+struct reply_stream {
     int (*next)(void *state, struct buffer *out, struct error *error);
     void (*release)(void *state);
     void *state;
@@ -39,8 +43,8 @@ struct reply {
     const char *content_type; /* TYPE_JSON unless changed; static text */
     const char *file_name;    /* offers the answer as a download; static text */
     struct buffer body;
-    struct stream stream; /* follows the body, if set */
-    size_t error_line;    /* with an error: the line of the request's body that is at fault */
+    struct reply_stream stream; /* follows the body, if set */
+    size_t error_line;          /* with an error: the line of the request's body that is at fault */
 };
 
 struct route {
@@ -53,28 +57,25 @@ struct route {
     bool takes_runs; /* its body may be as large as an upload; other bodies are small */
 };
 
-/* The route table, by area. Each part ends with a zeroed entry. */
-extern const struct route run_routes[], listing_routes[], catalog_routes[], access_routes[],
-    analysis_routes[];
-
 /* Query parameters. One that is missing or empty gives NULL, or leaves `value` as it is. */
 const char *request_text(const struct request *request, const char *name);
 int request_integer(const struct request *request, const char *name, int64_t min, int64_t max, int64_t *value,
                     struct error *error);
 int request_boolean(const struct request *request, const char *name, bool *value, struct error *error);
+/* Reads "2%" or "0.02". */
+int request_fraction(const struct request *request, const char *name, double *value, struct error *error);
+/* Names with commas between; empty if there are none. */
+struct texts request_list(struct request *request, const char *name);
 /* Reads format=: json (or nothing) gives false, `other` gives true, and the rest is refused. */
 int request_format(const struct request *request, const char *other, bool *is_other, struct error *error);
 struct filter request_filter(const struct request *request);
 
-/* The body as a JSON object with no members but `members` (with spaces between; NULL for any); a new
- * reference. */
-json_t *request_object(const struct request *request, const char *members, struct error *error);
+/* The body as a JSON object with no members but `members` (with spaces between; NULL for any). */
+json_t *request_object(struct request *request, const char *members, struct error *error);
 /* Borrows a member's text. One that is missing or null leaves `text` as it is. */
 int request_member_text(json_t *object, const char *name, const char **text, struct error *error);
 /* Refuses a name that a run could not have; NULL passes. */
 int request_check_name(const char *field, const char *name, struct error *error);
 
-/* Writes the tree as the body, and takes over the reference. Returns 0. */
+/* Writes the tree as the body, and takes over the reference. NULL, as after an error, gives -1. */
 int reply_json(struct reply *reply, json_t *tree);
-/* The same if `status` is 0; else it drops the tree and returns -1. */
-int reply_json_unless_failed(struct reply *reply, json_t *tree, int status);

@@ -1,4 +1,4 @@
-#include "common/run/merge_trace.h"
+#include "common/run/trace.h"
 
 #include <math.h>
 #include <string.h>
@@ -137,8 +137,7 @@ static void cut_series(struct run *cut, const struct series *whole, double from_
 struct run *trace_cut(const struct run *trace, double from_s, double to_s)
 {
     struct run *cut = run_create();
-    for (size_t i = 0; i < trace->source.fields.count; i++)
-        fields_set_copy(&cut->source.fields, &cut->arena, &trace->source.fields.items[i]);
+    fields_set_all(&cut->source.fields, &cut->arena, &trace->source.fields);
     for (size_t i = 0; i < trace->metrics.count; i++) {
         if (!trace->metrics.items[i]->derived)
             run_copy_metric(cut, &cut->metrics, trace->metrics.items[i]->name, trace->metrics.items[i]);

@@ -1,0 +1,23 @@
+#include "common/util/member.h"
+
+const char *member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+double member_real(const json_t *object, const char *key)
+{
+    return number_value(number_from_json(json_object_get(object, key)));
+}
+
+bool member_true(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+const char *member_spelling(const json_t *value, char scratch[NUMBER_TEXT_BYTES])
+{
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    return number_format(number_from_json(value), scratch) ? scratch : json_string_value(value);
+}

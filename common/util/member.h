@@ -1,0 +1,12 @@
+/* Members of a JSON object. Anything else, NULL too, counts as an object that lacks the key. */
+#pragma once
+
+#include "common/util/number.h"
+
+/* Borrowed; NULL unless it is a string. */
+const char *member_text(const json_t *object, const char *key);
+/* NaN unless it is a number. */
+double member_real(const json_t *object, const char *key);
+bool member_true(const json_t *object, const char *key);
+/* A string, number or boolean as plain text, borrowed from either argument; else NULL. */
+const char *member_spelling(const json_t *value, char scratch[NUMBER_TEXT_BYTES]);

@@ -1,0 +1,36 @@
+#include "common/util/texts.h"
+
+#include "common/util/text.h"
+
+void texts_borrow(struct texts *texts, struct arena *arena, const char *text)
+{
+    texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
+    texts->items[texts->count++] = text;
+}
+
+void texts_append(struct texts *texts, struct arena *arena, const char *text)
+{
+    texts_borrow(texts, arena, arena_text(arena, text));
+}
+
+bool texts_contain(const struct texts *texts, const char *text)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (text_equal(texts->items[i], text))
+            return true;
+    return false;
+}
+
+void texts_add_once(struct texts *texts, struct arena *arena, const char *text)
+{
+    if (!texts_contain(texts, text))
+        texts_append(texts, arena, text);
+}
+
+void texts_join(struct buffer *out, struct texts texts, const char *separator)
+{
+    for (size_t i = 0; i < texts.count; i++) {
+        buffer_add(out, i ? separator : "");
+        buffer_add(out, texts.items[i]);
+    }
+}

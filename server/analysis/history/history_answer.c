@@ -1,0 +1,200 @@
+/* Series and their changes, in words and as JSON. */
+#include "server/analysis/history/history.h"
+
+#include <stdlib.h>
+
+#include "server/analysis/answer.h"
+#include "server/analysis/stats/changepoint.h"
+#include "server/analysis/verdict.h"
+#include "server/analysis/words.h"
+
+enum { RUNS_COMPARED = 5, ENV_NAMED = 3, SHORTEST_TELLING_SERIES = 3 * CHANGEPOINT_MIN_SEGMENT };
+
+static int64_t time_of(const struct history_change *change)
+{
+    return change->series->points[change->series->bounds[change->segment]].time_us;
+}
+
+/* The ids of the runs nearest to the change at bounds[change] on one side of it, less outliers. */
+static void put_neighbours(json_t *compare, const struct history_series *series, size_t change, bool after)
+{
+    size_t at = series->bounds[change], chosen[RUNS_COMPARED] = {0}, count = 0;
+    size_t available = after ? series->bounds[change + 1] - at : at - series->bounds[change - 1];
+    for (size_t i = 0; i < available && count < RUNS_COMPARED; i++) {
+        chosen[count] = after ? at + i : at - 1 - i;
+        count += !series->outliers[chosen[count]];
+    }
+    struct buffer ids = {0};
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&ids, "%s%lld", i ? "," : "",
+                      (long long)series->points[chosen[after ? i : count - 1 - i]].id);
+    answer_put_buffer(compare, after ? "b" : "a", &ids);
+}
+
+static void add_summary(struct buffer *out, const struct history_change *change)
+{
+    const struct probe *probe = &change->series->probe;
+    double before = change->series->levels[change->segment - 1],
+           after = change->series->levels[change->segment];
+    buffer_printf(out, "%s %s ", figure_name(probe->name).text, after > before ? "rose" : "fell");
+    if (before > 0 && after > 0)
+        buffer_printf(out, "%s, ",
+                      after >= 2 * before ? figure_times(after / before).text
+                                          : words_percent(after / before - 1).text);
+    buffer_printf(out, "from %s to %s, at run %lld", words_value(before, probe->unit).text,
+                  words_value(after, probe->unit).text, (long long)change->after_id);
+    size_t named = change->env.count < ENV_NAMED ? change->env.count : ENV_NAMED;
+    for (size_t i = 0; i < named; i++) {
+        buffer_add(out, i ? "" : ", where ");
+        words_add_separator(out, i, named);
+        buffer_printf(out, "%s became %s", figure_name(change->env.items[i].name).text,
+                      words_field(change->env.items[i].b).text);
+    }
+    buffer_add_char(out, '.');
+}
+
+static void put_change(json_t *row, const struct history_change *change)
+{
+    const struct history_series *series = change->series;
+    double before = series->levels[change->segment - 1], after = series->levels[change->segment];
+    answer_put_id(row, "id", change->after_id);
+    answer_put_id(row, "previous_id", change->before_id);
+    answer_put_time(row, "time", true, time_of(change));
+    answer_put_real(row, "before", before);
+    answer_put_real(row, "after", after);
+    answer_put_real(row, "ratio", after / before);
+    answer_put_text(row, "verdict", verdict_name(verdict_of_change(series->probe.better, after > before)));
+    json_t *env = answer_put_array(row, "env"), *compare = answer_put_object(row, "compare");
+    for (size_t i = 0; i < change->env.count; i++) {
+        json_t *entry = answer_add_object(env);
+        answer_put_text(entry, "name", change->env.items[i].name);
+        answer_put(entry, "a", field_to_json(change->env.items[i].a));
+        answer_put(entry, "b", field_to_json(change->env.items[i].b));
+    }
+    put_neighbours(compare, series, change->segment, false);
+    put_neighbours(compare, series, change->segment, true);
+    struct buffer summary = {0};
+    add_summary(&summary, change);
+    answer_put_buffer(row, "summary", &summary);
+}
+
+static void put_series(json_t *row, const struct history_series *series)
+{
+    answer_put_label(row, series->example);
+    answer_put_real(row, "noise", series->noise);
+    json_t *points = answer_put_array(row, "points"), *segments = answer_put_array(row, "segments"),
+           *changes = answer_put_array(row, "changes");
+    for (size_t i = 0; i < series->count; i++) {
+        json_t *point = answer_add_object(points), *time = answer_time(series->points[i].time_us);
+        answer_put_id(point, "id", series->points[i].id);
+        answer_put(point, "time", time);
+        answer_put(point, "started", series->points[i].has_started ? json_incref(time) : NULL);
+        answer_put(point, "value", number_to_json(series->points[i].value));
+        answer_put(point, "outlier", json_boolean(series->outliers[i]));
+    }
+    for (size_t i = 0; i < series->segments; i++) {
+        json_t *segment = answer_add_object(segments);
+        answer_put_count(segment, "first", series->bounds[i]);
+        answer_put_count(segment, "last", series->bounds[i + 1] - 1);
+        answer_put_real(segment, "level", series->levels[i]);
+    }
+    for (size_t i = 1; i < series->segments; i++) {
+        json_t *change = answer_add_object(changes);
+        answer_put_count(change, "index", series->bounds[i]);
+        put_change(change, &series->changes[i - 1]);
+    }
+}
+
+static void summarise(json_t *answer, const struct probe *probe, struct history_series *const *all,
+                      size_t count)
+{
+    const struct history_change *latest = NULL;
+    size_t changes = 0, changed = 0, longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t own = all[i]->segments - 1;
+        longest = all[i]->count > longest ? all[i]->count : longest;
+        changes += own;
+        changed += own > 0;
+        if (own && (!latest || time_of(&all[i]->changes[own - 1]) > time_of(latest)))
+            latest = &all[i]->changes[own - 1];
+    }
+    struct buffer out = {0};
+    struct phrase name = figure_name(probe->name);
+    if (!count) {
+        buffer_printf(&out, "No run that matches has %s.", name.text);
+    } else if (!latest && longest < SHORTEST_TELLING_SERIES) {
+        buffer_printf(
+            &out,
+            "Too little history to find changes in %s: the longest series has %zu run%s, and it takes "
+            "about %d.",
+            name.text, longest, figure_plural(longest), SHORTEST_TELLING_SERIES);
+    } else if (!latest) {
+        buffer_printf(&out, "No change in %s stands out from the noise", name.text);
+        buffer_printf(&out, count == 1 ? " of %zu runs." : " in any of %zu configurations.",
+                      count == 1 ? longest : count);
+    } else {
+        buffer_printf(&out, "%zu change%s", changes, figure_plural(changes));
+        if (count > 1)
+            buffer_printf(&out, " in %zu of %zu configurations", changed, count);
+        buffer_add(&out, changes > 1 ? ". Most recently, " : ": ");
+        add_summary(&out, latest);
+    }
+    answer_put_buffer(answer, "summary", &out);
+}
+
+json_t *history_answer(const struct probe *probe, struct history_series *const *all, size_t count,
+                       bool truncated)
+{
+    json_t *answer = json_object();
+    summarise(answer, probe, all, count);
+    answer_put_text(answer, "metric", probe->name);
+    answer_put(answer, "region", answer_path(probe->region));
+    answer_put_text(answer, "unit", probe->unit);
+    answer_put_text(answer, "better", better_name(probe->better));
+    json_t *series = answer_put_array(answer, "series");
+    for (size_t i = 0; i < count; i++)
+        put_series(answer_add_object(series), all[i]);
+    answer_put(answer, "truncated", json_boolean(truncated));
+    json_t *warnings = answer_put_array(answer, "warnings");
+    if (probe->summed)
+        answer_add_sentence(
+            warnings,
+            "The runs have no %s of their own, so this is the sum over their outermost regions. "
+            "Choose one with region.",
+            figure_name(probe->name).text);
+    if (truncated)
+        answer_add_sentence(
+            warnings,
+            "Only the most recent runs and configurations are shown. Narrow the filter to see others.");
+    return answer;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct history_change *a = left, *b = right;
+    if (time_of(a) != time_of(b))
+        return time_of(a) > time_of(b) ? -1 : 1;
+    return (a->after_id < b->after_id) - (a->after_id > b->after_id);
+}
+
+json_t *history_recent_changes(struct history_series *const *all, size_t count, size_t limit)
+{
+    struct history_change *changes = memory_grow(NULL, 0, sizeof *changes);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k + 1 < all[i]->segments; k++) {
+            changes = memory_grow(changes, found, sizeof *changes);
+            changes[found++] = all[i]->changes[k];
+        }
+    qsort(changes, found, sizeof *changes, newest_first);
+    json_t *answer = json_object(), *newest = answer_put_array(answer, "changes");
+    for (size_t i = 0; i < found && i < limit; i++) {
+        json_t *row = answer_add_object(newest);
+        put_change(row, &changes[i]);
+        answer_put_label(row, changes[i].series->example);
+        answer_put_text(row, "metric", changes[i].series->probe.name);
+        answer_put_text(row, "unit", changes[i].series->probe.unit);
+    }
+    free(changes);
+    return answer;
+}

@@ -1,0 +1,46 @@
+/* A model's terms, and the two forms that choose them; private to the model files. */
+#pragma once
+
+#include "server/analysis/model/model_data.h"
+
+enum form { FORM_EAMOM, FORM_ACTIVITY, FORM_COUNT };
+extern const char *const model_form_names[FORM_COUNT];
+
+enum {
+    MODEL_MIN_RUNS = 10,
+    MODEL_FOLDS = 5,
+    MODEL_MAX_TERMS = 64,
+    MODEL_ROWS_PER_TERM = 3, /* fewer, and a fit follows the noise */
+    NO_COUNTER = MODEL_MAX_COUNTERS,
+};
+
+struct model_term {
+    size_t counter; /* or NO_COUNTER */
+    int frequency_power;
+    double coefficient;
+};
+
+struct model {
+    enum form form;
+    enum target target;
+    size_t cycles;
+    bool per_cycle; /* the terms add up to seconds per cycle, as E-AMOM's normalised runtime does */
+    struct model_term terms[MODEL_MAX_TERMS];
+    size_t term_count;
+};
+
+/* A counter as the form uses it: per cycle, per second and node, or per rank. */
+double model_input(const struct model *model, const struct model_row *row, size_t counter);
+/* A term's part of the prediction, and the whole; NaN if the row lacks something that they need. */
+double model_term_value(const struct model *model, const struct model_term *term,
+                        const struct model_row *row);
+double model_predict(const struct model *model, const struct model_row *row);
+/* Spearman's coefficient between a counter's input and the target. */
+double model_correlation(const struct model *model, struct model_rows rows, size_t counter);
+/* The mean of abs(error) / actual. */
+double model_error(const struct model *model, struct model_rows rows);
+
+/* Both fill the terms of a model whose other fields are set. */
+void model_fit_eamom(struct model *model, struct model_rows rows, size_t counters);
+void model_fit_activity(struct model *model, struct model_rows rows, size_t counters,
+                        const char *const *names);

@@ -1,0 +1,27 @@
+/* What the connections of one server share. */
+#pragma once
+
+#include "server/http/budget.h"
+#include "server/http/monitor.h"
+
+struct server_options {
+    struct store *store;
+    const struct route *const *routes; /* lists that each end with a zeroed entry; NULL ends them */
+    int listener;                      /* a listening socket, which the server takes over */
+    bool public_read;
+    bool log_requests;
+    const char *tls_certificate; /* PEM text, or NULL for plain HTTP */
+    const char *tls_key;
+    size_t max_body_bytes;
+    int max_connections;
+    int client_timeout_seconds;
+};
+
+struct server {
+    const struct server_options *options;
+    struct MHD_Daemon *daemon;
+    struct budget budget;
+    struct clients clients;
+    struct monitor monitor;
+    uint64_t requests_seen;
+};

@@ -1,0 +1,189 @@
+#include "server/service/sides.h"
+
+#include <assert.h>
+
+#include "server/analysis/setup.h"
+#include "server/analysis/stats/noise.h"
+#include "server/service/gather.h"
+#include "server/store/write/writes.h"
+
+#define LOAD_COMPARED (LOAD_ENV | LOAD_SAMPLES | LOAD_REGIONS)
+enum {
+    MAX_SIDE_RUNS = 200,
+    HISTORY_RUNS = 30,
+    BASELINE_RUNS = 100,
+    /* Runs with very many regions get a shorter history, so that a comparison stays quick. */
+    HISTORY_REGIONS = 20000,
+    SHORTEST_HISTORY = 8,
+};
+
+static bool holds(const struct runs *runs, int64_t id)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        if (runs->items[i]->id == id)
+            return true;
+    return false;
+}
+
+static int load_listed(struct store *store, const char *name, const struct texts *ids, struct runs *runs,
+                       struct error *error)
+{
+    if (!ids->count || ids->count > MAX_SIDE_RUNS)
+        return error_set(error, ERROR_USAGE, "%s: give a run's id, or up to %d as ID,ID,...", name,
+                         MAX_SIDE_RUNS);
+    size_t bytes = 0;
+    for (size_t i = 0; i < ids->count; i++) {
+        struct number id = number_parse(ids->items[i]);
+        struct run *run;
+        if (id.kind != NUMBER_INTEGER || id.integer < 1)
+            return error_set(error, ERROR_USAGE, "%s: \"%s\" is not a run's id", name, ids->items[i]);
+        if (holds(runs, id.integer))
+            continue;
+        if (bytes > GATHER_MAX_BYTES)
+            return error_set(error, ERROR_TOO_LARGE,
+                             "%s: these runs are too large to hold at once; give %zu or fewer", name,
+                             runs->count);
+        if (store_load(store, id.integer, LOAD_COMPARED, &run, error) < 0)
+            return -1;
+        bytes += run->arena.total_bytes;
+        runs_add(runs, run);
+    }
+    assert(runs->items);
+    return 0;
+}
+
+static bool is_older(const struct run *a, const struct run *b)
+{
+    return run_sort_time_us(a) != run_sort_time_us(b) ? run_sort_time_us(a) < run_sort_time_us(b)
+                                                      : a->id < b->id;
+}
+
+static int load_previous(struct store *store, const struct runs *b, struct runs *a, struct error *error)
+{
+    const struct run *oldest = b->items[0];
+    for (size_t i = 1; i < b->count; i++)
+        oldest = is_older(b->items[i], oldest) ? b->items[i] : oldest;
+    struct selection selection = {
+        .configuration = oldest, .before = oldest, .skip_failed = true, .limit = 1, .load = LOAD_COMPARED};
+    if (store_select(store, &selection, a, error) < 0)
+        return -1;
+    return a->count ? 0
+                    : error_set(error, ERROR_NOT_FOUND,
+                                "run %lld has no earlier run with the same app, machine and "
+                                "params; choose another run to compare it with",
+                                (long long)oldest->id);
+}
+
+/* Turns newest first into oldest first, leaving out the runs of `a` and `b`. */
+static void arrange_history(struct runs *history, const struct runs *a, const struct runs *b)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < history->count; i++) {
+        if (holds(a, history->items[i]->id) || holds(b, history->items[i]->id))
+            run_destroy(history->items[i]);
+        else
+            history->items[kept++] = history->items[i];
+    }
+    history->count = kept;
+    for (size_t i = 0; i < kept / 2; i++) {
+        struct run *newer = history->items[i];
+        history->items[i] = history->items[kept - 1 - i];
+        history->items[kept - 1 - i] = newer;
+    }
+}
+
+static bool lacks_repetitions(const struct metric *metric)
+{
+    return metric && metric->samples.count < 2 && !noise_summary_usable(metric->summary);
+}
+
+/* Loads the runs that tell the noise of `run`'s configuration, unless the sides tell it themselves. */
+static int load_history(struct store *store, const struct run *run, const struct sides *sides,
+                        struct runs *history, struct error *error)
+{
+    const struct runs *a = &sides->a, *b = &sides->b;
+    bool for_metrics = false, for_regions = false;
+    for (size_t i = 0; i < run->metrics.count; i++)
+        for_metrics |= lacks_repetitions(run->metrics.items[i]);
+    for (size_t i = 0; i < run->region_count; i++)
+        for_regions |= lacks_repetitions(probe_headline(&run->regions[i]->metrics));
+    if ((!for_metrics && !for_regions) || a->count + b->count > CONTRAST_ENOUGH_RUNS + 1)
+        return 0;
+    size_t length = for_regions ? HISTORY_REGIONS / run->region_count : HISTORY_RUNS;
+    length = length > HISTORY_RUNS ? HISTORY_RUNS : length < SHORTEST_HISTORY ? SHORTEST_HISTORY : length;
+    struct selection selection = {.configuration = run,
+                                  .before = run->uploaded_us ? run : NULL,
+                                  .skip_failed = true,
+                                  .limit = length,
+                                  .load = for_regions ? LOAD_REGIONS : 0};
+    if (gather_runs(store, &selection, history, NULL, error) < 0)
+        return -1;
+    if (history->count < SHORTEST_HISTORY && selection.before) {
+        runs_release(history);
+        selection.before = NULL;
+        if (gather_runs(store, &selection, history, NULL, error) < 0)
+            return -1;
+    }
+    arrange_history(history, a, b);
+    return 0;
+}
+
+void sides_release(struct sides *sides)
+{
+    runs_release(&sides->a);
+    runs_release(&sides->b);
+    runs_release(&sides->history_a);
+    runs_release(&sides->history_b);
+}
+
+int sides_for_comparison(struct store *store, const struct texts *a, const struct texts *b,
+                         struct sides *sides, struct error *error)
+{
+    if ((a && load_listed(store, "a", a, &sides->a, error) < 0) ||
+        load_listed(store, "b", b, &sides->b, error) < 0 ||
+        (!a && load_previous(store, &sides->b, &sides->a, error) < 0))
+        return -1;
+    const struct run *of_a = sides->a.items[0], *of_b = sides->b.items[0];
+    sides->share_history = setup_same_configuration(of_a, of_b);
+    if (!sides->share_history && load_history(store, of_a, sides, &sides->history_a, error) < 0)
+        return -1;
+    /* The later run, so that swapping the sides changes nothing but the direction. */
+    const struct run *anchor = sides->share_history && is_older(of_b, of_a) ? of_a : of_b;
+    return load_history(store, anchor, sides, &sides->history_b, error);
+}
+
+int sides_for_check(struct store *store, int64_t id, struct run *unstored, const struct texts *baseline,
+                    struct sides *sides, struct error *error)
+{
+    struct run *run = unstored;
+    if (!run && store_load(store, id, LOAD_COMPARED, &run, error) < 0)
+        return -1;
+    runs_add(&sides->b, run);
+    if (unstored && (run_require_names(run, error) < 0 || store_interpret(store, run, error) < 0))
+        return -1;
+    if (baseline)
+        return load_listed(store, "baseline", baseline, &sides->a, error) < 0
+                   ? -1
+                   : load_history(store, sides->a.items[0], sides, &sides->history_a, error);
+    /* A stored run is judged by the runs before it, and a file by the latest, whatever date it bears. */
+    struct selection selection = {.configuration = run,
+                                  .before = unstored ? NULL : run,
+                                  .skip_failed = true,
+                                  .limit = BASELINE_RUNS,
+                                  .load = LOAD_SAMPLES | (run->region_count ? LOAD_REGIONS : 0)};
+    if (gather_runs(store, &selection, &sides->a, NULL, error) < 0)
+        return -1;
+    arrange_history(&sides->a, &sides->b, &sides->b);
+    return 0;
+}
+
+struct side sides_a(const struct sides *sides)
+{
+    return (struct side){run_view_of(&sides->a),
+                         run_view_of(sides->share_history ? &sides->history_b : &sides->history_a)};
+}
+
+struct side sides_b(const struct sides *sides)
+{
+    return (struct side){run_view_of(&sides->b), run_view_of(&sides->history_b)};
+}

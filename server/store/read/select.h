@@ -1,0 +1,33 @@
+/* Choosing runs for an analysis. */
+#pragma once
+
+#include "server/store/read/load.h"
+
+struct selection {
+    struct filter filter;
+    const struct run
+        *configuration;       /* if set, only runs with its app, machine and params; it need not be stored */
+    const struct run *before; /* if set, only runs older than it, by time and then id */
+    bool skip_failed;
+    size_t limit;
+    unsigned load;
+    /* If set, only runs that have this run-level metric. An unknown name is refused, with a suggestion. */
+    const char *having;
+    /* Runs may then come with no other run-level metric, which is several times quicker. */
+    bool only_that_metric;
+};
+
+/* Takes the run over; returns 0 to go on, 1 to stop, or -1 with an error. It holds one of the few database
+ * connections, so it should be quick, and must not call the store. */
+typedef int run_visitor(struct run *run, void *context, struct error *error);
+
+/* Both go through the matches newest first. store_select appends to `runs`, also when it fails. */
+int store_visit(struct store *store, const struct selection *selection, run_visitor *visit, void *context,
+                struct error *error);
+int store_select(struct store *store, const struct selection *selection, struct runs *runs,
+                 struct error *error);
+
+/* Appends the newest match of each of the most recently run configurations that have at least `min_runs`
+ * runs. */
+int store_recent_configurations(struct store *store, const struct filter *filter, size_t min_runs,
+                                size_t limit, struct runs *runs, struct error *error);
