@@ -11,9 +11,9 @@ perfvault_DEPENDENCIES = $(CLIENT_ARCHIVES)
 libclient_a_SOURCES = \
 	client/cli/arguments.c \
 	client/cli/arguments.h \
+	client/cli/command.c \
 	client/cli/command.h \
 	client/cli/completion.c \
-	client/cli/flag_sets.c \
 	client/cli/help.c \
 	client/cli/help.h \
 	client/cli/manual.c \
@@ -28,9 +28,12 @@ libclient_a_SOURCES = \
 	client/commands/commands.c \
 	client/commands/commands.h \
 	client/commands/export.c \
-	client/commands/help.c \
+	client/commands/inputs.c \
+	client/commands/inputs.h \
 	client/commands/parse.c \
 	client/commands/record.c \
+	client/commands/reread.c \
+	client/commands/reread.h \
 	client/commands/sync.c \
 	client/commands/tally.c \
 	client/commands/tally.h \
@@ -40,10 +43,6 @@ libclient_a_SOURCES = \
 	client/export/export.h \
 	client/export/extrap.c \
 	client/export/folded.c \
-	client/files.c \
-	client/files.h \
-	client/inputs.c \
-	client/inputs.h \
 	client/output/data.c \
 	client/output/data.h \
 	client/output/page.c \
@@ -57,6 +56,8 @@ libclient_a_SOURCES = \
 	client/output/terminal.h \
 	client/record/child.c \
 	client/record/child.h \
+	client/record/counter.c \
+	client/record/counter.h \
 	client/record/counters.c \
 	client/record/counters.h \
 	client/record/gpu.c \
@@ -73,13 +74,15 @@ libclient_a_SOURCES = \
 	client/record/repetitions.c \
 	client/record/system.c \
 	client/record/system.h \
-	client/spool.c \
-	client/spool.h \
 	client/transport/connection.c \
 	client/transport/connection.h \
 	client/transport/endpoint.c \
 	client/transport/endpoint.h \
+	client/transport/files.c \
+	client/transport/files.h \
 	client/transport/request.c \
+	client/transport/spool.c \
+	client/transport/spool.h \
 	client/transport/uploader.c \
 	client/transport/uploader.h \
 	client/views/comparison.c \

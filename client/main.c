@@ -31,18 +31,19 @@ static int dispatch(int count, char **words)
     bool asks_help =
         count > 0 && (text_equal(words[count - 1], "--help") || text_equal(words[count - 1], "-h"));
     if (count == 0 || (asks_help && count <= 2)) {
-        if (print_help(count ? count - 1 : 0, words, &error) < 0)
+        if (commands_print_help(count ? count - 1 : 0, words, &error) < 0)
             return report_failure(&error, NULL);
         return count ? STATUS_DONE : STATUS_USAGE;
     }
     int used = 0;
-    const struct command *command = command_find(count, words, &used, &error);
+    const struct command *command = command_find(commands_all, count, words, &used, &error);
     if (!command)
         return report_failure(&error, NULL);
     struct arguments arguments;
-    int status = arguments_parse(&arguments, command, count - used, words + used, &error);
+    int status = arguments_parse(&arguments, command, count - used + 1, words + used - 1, &error);
     if (status == 0)
-        status = arguments.wants_help ? print_help(used, words, &error) : command->run(&arguments, &error);
+        status = arguments.wants_help ? commands_print_help(used, words, &error)
+                                      : command->run(&arguments, &error);
     arguments_release(&arguments);
     return status < 0 ? report_failure(&error, command) : status;
 }

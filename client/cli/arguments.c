@@ -1,12 +1,14 @@
 #include "client/cli/arguments.h"
 
+#include <assert.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
 
-enum { MAX_ID_DIGITS = 18 };
+enum { MAX_ID_DIGITS = 18, MAX_FLAGS = 64, GETOPT_OPERAND = 1 };
 
 static const struct flag *find_flag(const struct command *command, const char *name, struct error *error)
 {
@@ -42,31 +44,42 @@ static bool is_allowed(const struct flag *flag, const char *value)
     return false;
 }
 
-/* Returns how many words the flag took. `next` is the word after it, or NULL. */
-static int take_flag(struct arguments *arguments, const char *word, const char *next, struct error *error)
+/* getopt_long also takes abbreviations, so the flag is looked up again as it was typed. */
+static int take_flag(struct arguments *arguments, const char *word, const char *value, struct error *error)
 {
-    const char *equals = strchr(word, '=');
+    if (word[1] != '-')
+        return error_set(error, ERROR_USAGE, "%s has no flag %s; flags begin with two dashes",
+                         arguments->command->name, word);
     char *name = memory_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
     const struct flag *flag = find_flag(arguments->command, name, error);
     free(name);
     if (!flag)
         return -1;
-    if (!flag->value && equals)
+    if (!flag->value && strchr(word, '='))
         return error_set(error, ERROR_USAGE, "--%s takes no value", flag->name);
-    const char *value = "";
-    if (flag->value) {
-        value = equals ? equals + 1 : next;
-        if (!value || (!equals && text_starts_with(value, "--")))
-            return error_set(error, ERROR_USAGE, "--%s needs a value: --%s %s", flag->name, flag->name,
-                             flag->value);
-        if (!is_allowed(flag, value))
-            return error_set(error, ERROR_USAGE, "--%s takes %s, not \"%s\"", flag->name, flag->value, value);
-    }
+    if (flag->value && (!value || (!strchr(word, '=') && text_starts_with(value, "--"))))
+        return error_set(error, ERROR_USAGE, "--%s needs a value: --%s %s", flag->name, flag->name,
+                         flag->value);
+    if (flag->value && !is_allowed(flag, value))
+        return error_set(error, ERROR_USAGE, "--%s takes %s, not \"%s\"", flag->name, flag->value, value);
+    value = flag->value ? value : "";
     const char *earlier = argument_text(arguments, flag->name);
     if (earlier && !flag->repeats && !text_equal(earlier, value))
         return error_set(error, ERROR_USAGE, "--%s is given twice, with different values", flag->name);
     arguments->given[arguments->given_count++] = (struct given_flag){flag, value};
-    return flag->value && !equals ? 2 : 1;
+    return 0;
+}
+
+static void list_options(const struct command *command, struct option options[MAX_FLAGS + 1])
+{
+    struct flag_group groups[MAX_FLAG_GROUPS];
+    size_t count = 0;
+    for (size_t i = command_flag_groups(command, groups); i-- > 0;) {
+        for (const struct flag *flag = groups[i].flags; flag->name; flag++) {
+            assert(count < MAX_FLAGS);
+            options[count++] = (struct option){flag->name, flag->value ? required_argument : no_argument};
+        }
+    }
 }
 
 static int check_operand_count(const struct arguments *arguments, struct error *error)
@@ -89,28 +102,22 @@ int arguments_parse(struct arguments *arguments, const struct command *command, 
         .given = memory_alloc((size_t)count + 1, sizeof *arguments->given),
         .operands = memory_alloc((size_t)count + 1, sizeof *arguments->operands),
     };
-    bool flags_ended = false;
-    for (int i = 0; i < count;) {
-        char *word = words[i];
-        int taken = 1;
-        if (flags_ended || word[0] != '-' || word[1] == '\0') {
-            arguments->operands[arguments->operand_count++] = word;
-            flags_ended |= command->wraps_command;
-        } else if (text_equal(word, "--")) {
-            flags_ended = true;
-        } else if (text_equal(word, "--help") || text_equal(word, "-h")) {
-            arguments->wants_help = true;
+    struct option options[MAX_FLAGS + 1] = {0};
+    list_options(command, options);
+    /* "+" stops at the first operand, "-" hands operands over in their order, and ":" prints nothing. */
+    const char *mode = command->wraps_command ? "+:" : "-:";
+    optind = 0;
+    for (int at = 1, found; (found = getopt_long(count, words, mode, options, NULL)) != -1; at = optind) {
+        arguments->wants_help = text_equal(words[at], "--help") || text_equal(words[at], "-h");
+        if (arguments->wants_help)
             return 0;
-        } else if (word[1] != '-') {
-            return error_set(error, ERROR_USAGE, "%s has no flag %s; flags begin with two dashes",
-                             command->name, word);
-        } else {
-            taken = take_flag(arguments, word, i + 1 < count ? words[i + 1] : NULL, error);
-        }
-        if (taken < 0)
+        if (found == GETOPT_OPERAND)
+            arguments->operands[arguments->operand_count++] = optarg;
+        else if (take_flag(arguments, words[at], optarg, error) < 0)
             return -1;
-        i += taken;
     }
+    while (optind < count)
+        arguments->operands[arguments->operand_count++] = words[optind++];
     if (arguments_exclude(arguments, "json", "csv", error) < 0 ||
         arguments_exclude(arguments, "json", "markdown", error) < 0 ||
         arguments_exclude(arguments, "csv", "markdown", error) < 0)
@@ -191,7 +198,7 @@ int arguments_exclude(const struct arguments *arguments, const char *one, const 
     return 0;
 }
 
-bool is_run_id(const char *text, bool many)
+bool argument_is_run_id(const char *text, bool many)
 {
     for (;; text++) {
         size_t digits = strspn(text, "0123456789");
@@ -203,9 +210,9 @@ bool is_run_id(const char *text, bool many)
     }
 }
 
-int require_run_id(const char *text, bool many, struct error *error)
+int argument_require_run_id(const char *text, bool many, struct error *error)
 {
-    if (is_run_id(text, many))
+    if (argument_is_run_id(text, many))
         return 0;
     return error_set(error, ERROR_USAGE, "\"%s\" is not a run's id%s; `perfvault list` shows the ids", text,
                      many ? ", nor ids joined by commas" : "");

@@ -22,7 +22,7 @@ struct arguments {
     bool wants_help;
 };
 
-/* `words` follow the command's name. Release the arguments even after an error. */
+/* `words` begin with the last word of the command's name. Release the arguments even after an error. */
 int arguments_parse(struct arguments *arguments, const struct command *command, int count, char *const *words,
                     struct error *error);
 void arguments_release(struct arguments *arguments);
@@ -43,5 +43,5 @@ int arguments_exclude(const struct arguments *arguments, const char *one, const 
                       struct error *error);
 
 /* Whether the text is a run's id; with `many`, ids joined by commas. */
-bool is_run_id(const char *text, bool many);
-int require_run_id(const char *text, bool many, struct error *error);
+bool argument_is_run_id(const char *text, bool many);
+int argument_require_run_id(const char *text, bool many, struct error *error);

@@ -24,6 +24,7 @@ enum flag_set {
     FLAGS_CSV = 1 << 4,
     FLAGS_DAEMON = 1 << 5,
 };
+#define FLAGS_ALL (FLAGS_DESCRIBE | FLAGS_READ | FLAGS_FILTER | FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON)
 
 enum { ANY_NUMBER = -1 };
 
@@ -48,13 +49,12 @@ struct command_section {
     const struct command *const *commands;
 };
 
-/* Every command, under the headings of the help. */
-extern const struct command_section command_sections[];
 /* The commands one by one, from 0; NULL after the last. */
-const struct command *command_at(size_t position);
+const struct command *command_at(const struct command_section *sections, size_t position);
 /* Picks the command that the first words name, and counts them in `used`. A group's name alone means its
  * "list". */
-const struct command *command_find(int count, char *const *words, int *used, struct error *error);
+const struct command *command_find(const struct command_section *sections, int count, char *const *words,
+                                   int *used, struct error *error);
 
 struct flag_group {
     const char *title;
@@ -65,4 +65,3 @@ enum { MAX_FLAG_GROUPS = 8 };
 
 /* The command's own flags, then each shared set that it takes. Returns how many groups there are. */
 size_t command_flag_groups(const struct command *command, struct flag_group groups[MAX_FLAG_GROUPS]);
-struct flag_group flag_set_group(enum flag_set set);

@@ -28,7 +28,7 @@ static void write_choices(struct buffer *out, const struct flag *flag)
     if (!listed && !text_equal(flag->name, "format"))
         return;
     buffer_printf(out, "        [[ $previous == --%s ]] && words='", flag->name);
-    const struct import_format *format = NULL;
+    const struct importer *format = NULL;
     for (size_t i = 0; !listed && (format = import_format_at(i)); i++)
         buffer_printf(out, "%s ", format->name);
     for (const char *c = flag->value; listed && *c; c++)
@@ -53,35 +53,36 @@ static void write_command(struct buffer *out, const struct command *command)
 }
 
 /* Whether the command at `position` is the first with its first word. */
-static bool begins_group(size_t position)
+static bool begins_group(const struct command_section *sections, size_t position)
 {
-    const char *name = command_at(position)->name;
-    return position == 0 || strncmp(command_at(position - 1)->name, name, strcspn(name, " ") + 1) != 0;
+    const char *name = command_at(sections, position)->name;
+    return position == 0 ||
+           strncmp(command_at(sections, position - 1)->name, name, strcspn(name, " ") + 1) != 0;
 }
 
-static void write_group(struct buffer *out, size_t first)
+static void write_group(struct buffer *out, const struct command_section *sections, size_t first)
 {
-    const char *name = command_at(first)->name;
+    const char *name = command_at(sections, first)->name;
     int length = (int)strcspn(name, " ");
     buffer_printf(out, "    '%.*s ') words='", length, name);
-    for (size_t i = first; command_at(i) && (i == first || !begins_group(i)); i++)
-        buffer_add(out, command_at(i)->name + length);
+    for (size_t i = first; command_at(sections, i) && (i == first || !begins_group(sections, i)); i++)
+        buffer_add(out, command_at(sections, i)->name + length);
     buffer_add(out, "' ;;\n");
 }
 
-void help_write_completion(struct buffer *out)
+void help_write_completion(struct buffer *out, const struct command_section *sections)
 {
     const struct command *command = NULL;
     buffer_add(out, opening);
     buffer_add(out, "    ' ' | 'help ') flags=--version words='");
-    for (size_t i = 0; (command = command_at(i)); i++) {
-        if (begins_group(i))
+    for (size_t i = 0; (command = command_at(sections, i)); i++) {
+        if (begins_group(sections, i))
             buffer_printf(out, " %.*s", (int)strcspn(command->name, " "), command->name);
     }
     buffer_add(out, "' ;;\n");
-    for (size_t i = 0; (command = command_at(i)); i++) {
-        if (strchr(command->name, ' ') && begins_group(i))
-            write_group(out, i);
+    for (size_t i = 0; (command = command_at(sections, i)); i++) {
+        if (strchr(command->name, ' ') && begins_group(sections, i))
+            write_group(out, sections, i);
         write_command(out, command);
     }
     buffer_add(out, closing);

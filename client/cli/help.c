@@ -21,11 +21,11 @@ static void write_entry(struct buffer *out, const char *term, const char *text, 
     terminal_add_wrapped(out, text, column, width);
 }
 
-void help_write_overview(struct buffer *out, size_t width)
+void help_write_overview(struct buffer *out, const struct command_section *sections, size_t width)
 {
     buffer_add(out, "perfvault archives performance results and says what changed.\n\n"
                     "Usage: perfvault COMMAND [OPTIONS]\n");
-    for (const struct command_section *section = command_sections; section->title; section++) {
+    for (const struct command_section *section = sections; section->title; section++) {
         buffer_printf(out, "\n%s:\n", section->title);
         for (const struct command *const *command = section->commands; *command; command++)
             write_entry(out, (*command)->name, (*command)->summary, COMMAND_COLUMN, width);
@@ -37,12 +37,13 @@ void help_write_overview(struct buffer *out, size_t width)
                     "perfvault COMMAND --help explains a command; perfvault --version prints the version.\n");
 }
 
-bool help_write_group(struct buffer *out, const char *group, size_t width)
+bool help_write_group(struct buffer *out, const struct command_section *sections, const char *group,
+                      size_t width)
 {
     bool found = false;
     size_t length = strlen(group);
     const struct command *command = NULL;
-    for (size_t i = 0; (command = command_at(i)); i++) {
+    for (size_t i = 0; (command = command_at(sections, i)); i++) {
         if (strncmp(command->name, group, length) != 0 || command->name[length] != ' ')
             continue;
         if (!found)

@@ -4,12 +4,12 @@
 #include "client/cli/help.h"
 #include "common/util/text.h"
 
-struct entry {
+struct manual_entry {
     const char *term;
     const char *text;
 };
 
-static const struct entry environment[] = {
+static const struct manual_entry environment[] = {
     {"PERFVAULT_URL", "The daemon's address, with its path prefix if it has one."},
     {"PERFVAULT_TOKEN", "The access token. record keeps it from the command that it measures."},
     {"PERFVAULT_CACERT", "A PEM file of certificates to trust, like --cacert."},
@@ -23,7 +23,7 @@ static const struct entry environment[] = {
     {NULL},
 };
 
-static const struct entry files[] = {
+static const struct manual_entry files[] = {
     {"$XDG_CONFIG_HOME/perfvault/logins.json", "What login saved. The default directory is ~/.config."},
     {"$XDG_STATE_HOME/perfvault/spool/",
      "Runs that wait for sync, and under refused/ those that the daemon would not take. The default "
@@ -31,7 +31,7 @@ static const struct entry files[] = {
     {NULL},
 };
 
-static const struct entry exit_statuses[] = {
+static const struct manual_entry exit_statuses[] = {
     {"0", "Done."},
     {"1", "Failed, for all the inputs or for some."},
     {"2", "Wrong usage."},
@@ -80,18 +80,20 @@ static void write_flags(struct buffer *out, const struct flag *flags)
         write_item(out, "\\-\\-", flags->name, flags->value, flags->help);
 }
 
-static void write_shared_titles(struct buffer *out, const struct command *command)
+/* The sets' titles as a list, or else each with its flags. */
+static void write_shared(struct buffer *out, unsigned sets, bool in_full)
 {
-    const char *last = NULL;
-    for (unsigned set = 1; set <= FLAGS_DAEMON; set <<= 1) {
-        const char *title = flag_set_group((enum flag_set)set).title;
-        if (!(command->sets & set) || text_equal(title, last))
-            continue;
-        buffer_printf(out, "%s\\fI%s\\fR", last ? ", " : ".PP\nShared options: ", title);
-        last = title;
+    struct flag_group groups[MAX_FLAG_GROUPS];
+    size_t count = command_flag_groups(&(struct command){.sets = sets}, groups);
+    for (size_t i = 0; i < count; i++) {
+        bool new_title = i == 0 || !text_equal(groups[i].title, groups[i - 1].title);
+        if (new_title && in_full)
+            buffer_printf(out, ".SS %s\n", groups[i].title);
+        else if (new_title)
+            buffer_printf(out, "%s\\fI%s\\fR", i ? ", " : ".PP\nShared options: ", groups[i].title);
+        write_flags(out, in_full ? groups[i].flags : NULL);
     }
-    if (last)
-        buffer_add(out, ".\n");
+    buffer_add(out, count && !in_full ? ".\n" : "");
 }
 
 static void write_command(struct buffer *out, const struct command *command)
@@ -107,7 +109,7 @@ static void write_command(struct buffer *out, const struct command *command)
         buffer_add_char(out, '\n');
     }
     write_flags(out, command->flags);
-    write_shared_titles(out, command);
+    write_shared(out, command->sets, false);
     if (command->examples) {
         buffer_add(out, ".PP\n.RS\n.nf\nperfvault ");
         add_roff(out, command->examples, "\nperfvault ");
@@ -115,14 +117,14 @@ static void write_command(struct buffer *out, const struct command *command)
     }
 }
 
-static void write_entries(struct buffer *out, const char *title, const struct entry *entries)
+static void write_entries(struct buffer *out, const char *title, const struct manual_entry *entries)
 {
     buffer_printf(out, ".SH %s\n", title);
     for (; entries->term; entries++)
         write_item(out, "", entries->term, NULL, entries->text);
 }
 
-void help_write_manual(struct buffer *out)
+void help_write_manual(struct buffer *out, const struct command_section *sections)
 {
     buffer_add(out,
                ".TH PERFVAULT 1 \"\" \"perfvault " PACKAGE_VERSION "\" \"User Commands\"\n"
@@ -136,19 +138,12 @@ void help_write_manual(struct buffer *out)
                "there. Results go to standard output, and everything else to standard error.\n"
                ".SH COMMANDS\n");
     const struct command *command = NULL;
-    for (size_t i = 0; (command = command_at(i)); i++)
+    for (size_t i = 0; (command = command_at(sections, i)); i++)
         write_command(out, command);
     buffer_add(out, ".SH SHARED OPTIONS\n");
-    const char *last = NULL;
-    for (unsigned set = 1; set <= FLAGS_DAEMON; set <<= 1) {
-        struct flag_group group = flag_set_group((enum flag_set)set);
-        if (!text_equal(group.title, last))
-            buffer_printf(out, ".SS %s\n", group.title);
-        last = group.title;
-        write_flags(out, group.flags);
-    }
+    write_shared(out, FLAGS_ALL, true);
     write_entries(out, "EXIT STATUS", exit_statuses);
     write_entries(out, "ENVIRONMENT", environment);
     write_entries(out, "FILES", files);
-    buffer_add(out, ".SH SEE ALSO\n\\fBperfvaultd\\fR(1)\n");
+    buffer_add(out, ".SH SEE ALSO\n\\fBperfvaultd\\fR(8)\n");
 }

@@ -64,17 +64,18 @@ static int find_login_token(struct endpoint *endpoint, const struct arguments *a
 static int save_login(struct connection *connection, const struct arguments *arguments, struct error *error)
 {
     struct request request = request_to(NULL, "/session", NULL);
-    json_t *session = ask(connection, &request, arguments, error);
+    json_t *session = asking_json(connection, &request, arguments, error);
     struct endpoint saved = *connection_endpoint(connection);
     /* Saved, that token would outlive the daemon and go to whoever holds the port next. */
     if (saved.own_daemon)
         saved.token = NULL;
-    int result = session ? logins_save(&saved, error) : -1;
+    int result = session ? endpoint_save_login(&saved, error) : -1;
     const char *name = member_text(session, "name");
     if (result == 0 && name)
-        print_line("Logged in to %s as %s, with the role %s.", saved.url, name, spell_word(session, "role"));
+        page_print_line("Logged in to %s as %s, with the role %s.", saved.url, name,
+                        spell_word(session, "role"));
     else if (result == 0)
-        print_line("Using %s without a token, to read only.", saved.url);
+        page_print_line("Using %s without a token, to read only.", saved.url);
     json_decref(session);
     return result;
 }
@@ -113,9 +114,9 @@ static int run_logout(const struct arguments *arguments, struct error *error)
     struct endpoint endpoint = {0};
     int result = arguments->operand_count ? endpoint_set_url(&endpoint, arguments->operands[0], error) : 0;
     if (result == 0)
-        result = logins_forget(&endpoint, error);
+        result = endpoint_forget_login(&endpoint, error);
     if (result == 0)
-        print_line("Forgot the login for %s.", endpoint.url);
+        page_print_line("Forgot the login for %s.", endpoint.url);
     endpoint_release(&endpoint);
     return result;
 }
@@ -136,17 +137,17 @@ static int run_link(const struct arguments *arguments, struct error *error)
     const struct endpoint *endpoint = connection_endpoint(connection);
     const char *page = arguments->operand_count ? arguments->operands[0] : "";
     page += strspn(page, "/#");
-    struct request address = request_to(NULL, is_run_id(page, false) ? "run/" : "", NULL);
+    struct request address = request_to(NULL, argument_is_run_id(page, false) ? "run/" : "", NULL);
     buffer_add(&address.target, page);
     json_t *link = NULL;
     if (endpoint->token) {
         struct request request = request_to("POST", "/links", NULL);
-        link = ask(connection, &request, arguments, error);
+        link = asking_json(connection, &request, arguments, error);
         request_add_parameter(&address, "token", member_text(link, "code"));
     }
     int result = link || !endpoint->token ? 0 : -1;
     if (result == 0)
-        print_line("%s/#/%s", endpoint->url, buffer_text(&address.target));
+        page_print_line("%s/#/%s", endpoint->url, buffer_text(&address.target));
     json_decref(link);
     request_release(&address);
     connection_close(connection);
@@ -179,10 +180,10 @@ static int run_token_create(const struct arguments *arguments, struct error *err
     if (!argument_given(arguments, "role"))
         return error_set(error, ERROR_USAGE, "token create needs --role read, write or admin");
     struct request request = request_to("POST", "/tokens", NULL);
-    request_set_json(&request, json_pack("{s:o, s:s, s:o*}", "name", json_typed(arguments->operands[0]),
+    request_set_json(&request, json_pack("{s:o, s:s, s:o*}", "name", asking_string(arguments->operands[0]),
                                          "role", argument_text(arguments, "role"), "machine",
-                                         json_typed(argument_text(arguments, "machine"))));
-    return ask_once(&request, view_new_token, arguments, error);
+                                         asking_string(argument_text(arguments, "machine"))));
+    return asking_once(&request, view_new_token, arguments, error);
 }
 
 const struct command token_create_command = {
@@ -228,7 +229,7 @@ static void view_tokens(struct page *page, json_t *answer, const struct argument
 static int run_token_list(const struct arguments *arguments, struct error *error)
 {
     struct request request = request_to(NULL, "/tokens", NULL);
-    return ask_once(&request, view_tokens, arguments, error);
+    return asking_once(&request, view_tokens, arguments, error);
 }
 
 const struct command token_list_command = {
@@ -247,7 +248,7 @@ static void view_revoked(struct page *page, json_t *answer, const struct argumen
 static int run_token_revoke(const struct arguments *arguments, struct error *error)
 {
     struct request request = request_to("DELETE", "/tokens/", arguments->operands[0]);
-    return ask_once(&request, view_revoked, arguments, error);
+    return asking_once(&request, view_revoked, arguments, error);
 }
 
 const struct command token_revoke_command = {

@@ -17,11 +17,11 @@ static int analyse(const char *path, const char *const *flags, const char *fract
                    const struct arguments *arguments, struct error *error)
 {
     struct request request = request_to(NULL, path, NULL);
-    request_add_filter(&request, arguments);
-    request_add_flags(&request, arguments, flags);
-    if (fraction && request_add_fraction(&request, arguments, fraction, error) < 0)
+    asking_add_filter(&request, arguments);
+    asking_add_flags(&request, arguments, flags);
+    if (fraction && asking_add_fraction(&request, arguments, fraction, error) < 0)
         return -1;
-    return ask_once(&request, view, arguments, error);
+    return asking_once(&request, view, arguments, error);
 }
 
 static int run_scaling(const struct arguments *arguments, struct error *error)

@@ -10,8 +10,8 @@
 #include "common/util/json_writer.h"
 #include "common/util/text.h"
 
-int with_connection(int (*work)(struct connection *, const struct arguments *, struct error *),
-                    const struct arguments *arguments, struct error *error)
+int asking_connected(int (*work)(struct connection *, const struct arguments *, struct error *),
+                     const struct arguments *arguments, struct error *error)
 {
     struct connection *connection = connection_open(arguments, PATIENCE_INTERACTIVE, error);
     int result = connection ? work(connection, arguments, error) : -1;
@@ -33,15 +33,15 @@ static char *joined_filter(const struct arguments *arguments)
     return count ? memory_text(argument_text(arguments, "where")) : NULL;
 }
 
-void request_add_filter(struct request *request, const struct arguments *arguments)
+void asking_add_filter(struct request *request, const struct arguments *arguments)
 {
     char *filter = joined_filter(arguments);
-    request_add_flags(request, arguments, NAMES("app", "machine"));
+    asking_add_flags(request, arguments, NAMES("app", "machine"));
     request_add_parameter(request, "where", filter);
     free(filter);
 }
 
-void request_add_flags(struct request *request, const struct arguments *arguments, const char *const *names)
+void asking_add_flags(struct request *request, const struct arguments *arguments, const char *const *names)
 {
     for (; *names; names++) {
         struct buffer values = {0};
@@ -57,8 +57,8 @@ void request_add_flags(struct request *request, const struct arguments *argument
     }
 }
 
-int request_add_fraction(struct request *request, const struct arguments *arguments, const char *name,
-                         struct error *error)
+int asking_add_fraction(struct request *request, const struct arguments *arguments, const char *name,
+                        struct error *error)
 {
     struct number fraction = NO_NUMBER;
     char text[NUMBER_TEXT_BYTES];
@@ -76,7 +76,7 @@ static int point_at_fault(const struct arguments *arguments, struct error *error
 {
     char *filter = joined_filter(arguments);
     const char *predict = argument_text(arguments, "predict");
-    const char *text = predict && (!filter || text_starts_with(error->message, "predict")) ? predict : filter;
+    const char *text = predict && (!filter || text_equal(error->code, "predict")) ? predict : filter;
     if (text_equal(arguments->command->name, "metric define"))
         text = arguments->operands[1];
     if (text && error->column > 0) {
@@ -90,8 +90,8 @@ static int point_at_fault(const struct arguments *arguments, struct error *error
     return -1;
 }
 
-json_t *ask(struct connection *connection, struct request *request, const struct arguments *arguments,
-            struct error *error)
+json_t *asking_json(struct connection *connection, struct request *request, const struct arguments *arguments,
+                    struct error *error)
 {
     json_t *answer = connection_ask(connection, request, error);
     if (!answer)
@@ -100,8 +100,8 @@ json_t *ask(struct connection *connection, struct request *request, const struct
     return answer;
 }
 
-int ask_for_stream(struct connection *connection, struct request *request, const struct arguments *arguments,
-                   struct error *error)
+int asking_stream(struct connection *connection, struct request *request, const struct arguments *arguments,
+                  struct error *error)
 {
     int result = connection_send(connection, request, error) < 0 ? point_at_fault(arguments, error) : 0;
     request_release(request);
@@ -116,71 +116,52 @@ static int print_piece(void *context, const char *bytes, size_t length, struct e
     return data_print(bytes, length, error);
 }
 
-int ask_and_print(struct connection *connection, struct request *request, const struct arguments *arguments,
-                  struct error *error)
+int asking_print(struct connection *connection, struct request *request, const struct arguments *arguments,
+                 struct error *error)
 {
     bool in_line = false;
     request->sink = print_piece;
     request->sink_context = &in_line;
-    int result = ask_for_stream(connection, request, arguments, error);
+    int result = asking_stream(connection, request, arguments, error);
     request->sink_context = NULL;
     return result == 0 && in_line ? data_print("\n", 1, error) : result;
 }
 
-int ask_and_show(struct connection *connection, struct request *request, view_function *view,
-                 const struct arguments *arguments, struct error *error)
+int asking_show(struct connection *connection, struct request *request, view_function *view,
+                const struct arguments *arguments, struct error *error)
 {
     const char *format = argument_given(arguments, "csv")        ? "csv"
                          : argument_given(arguments, "markdown") ? "markdown"
                                                                  : NULL;
     request_add_parameter(request, "format", format);
     if (format || argument_given(arguments, "json"))
-        return ask_and_print(connection, request, arguments, error);
-    json_t *answer = ask(connection, request, arguments, error);
+        return asking_print(connection, request, arguments, error);
+    json_t *answer = asking_json(connection, request, arguments, error);
     if (!answer)
         return -1;
-    print_view(view, answer, arguments);
+    asking_print_view(view, answer, arguments);
     json_decref(answer);
     return 0;
 }
 
-int ask_once(struct request *request, view_function *view, const struct arguments *arguments,
-             struct error *error)
+int asking_once(struct request *request, view_function *view, const struct arguments *arguments,
+                struct error *error)
 {
     struct connection *connection = connection_open(arguments, PATIENCE_INTERACTIVE, error);
-    int result = connection ? ask_and_show(connection, request, view, arguments, error) : -1;
+    int result = connection ? asking_show(connection, request, view, arguments, error) : -1;
     request_release(request);
     connection_close(connection);
     return result;
 }
 
-void print_view(view_function *view, json_t *answer, const struct arguments *arguments)
+void asking_print_view(view_function *view, json_t *answer, const struct arguments *arguments)
 {
     struct page page = page_for_stdout();
     view(&page, answer, arguments);
     page_print(&page);
 }
 
-int print_json(json_t *value, struct error *error)
-{
-    struct buffer text = {0};
-    writer_tree(&(struct json_writer){.out = &text}, value);
-    int result = data_print_buffer(&text, error);
-    buffer_release(&text);
-    return result;
-}
-
-void print_line(const char *format, ...)
-{
-    struct page page = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    puts(page_escape(&page, arena_vformat(&page.arena, format, arguments)));
-    va_end(arguments);
-    page_release(&page);
-}
-
-json_t *json_typed(const char *text)
+json_t *asking_string(const char *text)
 {
     if (!text)
         return NULL;
@@ -191,17 +172,17 @@ json_t *json_typed(const char *text)
     return value;
 }
 
-json_t *flags_as_json(const struct arguments *arguments, const char *const *names)
+json_t *asking_flags_object(const struct arguments *arguments, const char *const *names)
 {
     json_t *object = json_object();
     for (; *names; names++) {
         if (argument_given(arguments, *names))
-            json_object_set_new(object, *names, json_typed(argument_text(arguments, *names)));
+            json_object_set_new(object, *names, asking_string(argument_text(arguments, *names)));
     }
     return object;
 }
 
-bool list_set_member(json_t *list, const char *text, bool present)
+bool asking_set_listed(json_t *list, const char *text, bool present)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!text_equal(json_string_value(json_array_get(list, i)), text))
@@ -211,11 +192,11 @@ bool list_set_member(json_t *list, const char *text, bool present)
         return true;
     }
     if (present)
-        json_array_append_new(list, json_typed(text));
+        json_array_append_new(list, asking_string(text));
     return false;
 }
 
-int confirm(const struct arguments *arguments, const char *question, struct error *error)
+int asking_confirm(const struct arguments *arguments, const char *question, struct error *error)
 {
     char reply[8] = "";
     if (argument_given(arguments, "yes"))

@@ -20,46 +20,44 @@
     }
 
 /* Runs `work` over a connection of its own. */
-int with_connection(int (*work)(struct connection *, const struct arguments *, struct error *),
-                    const struct arguments *arguments, struct error *error);
+int asking_connected(int (*work)(struct connection *, const struct arguments *, struct error *),
+                     const struct arguments *arguments, struct error *error);
 
 /* Lays an answer out for people. */
 typedef void view_function(struct page *page, json_t *answer, const struct arguments *arguments);
 
 /* Adds --app, --machine and --where. */
-void request_add_filter(struct request *request, const struct arguments *arguments);
+void asking_add_filter(struct request *request, const struct arguments *arguments);
 /* Adds each of these NAMES of flags as the parameter of the same name, with repeats joined by commas. */
-void request_add_flags(struct request *request, const struct arguments *arguments, const char *const *names);
-int request_add_fraction(struct request *request, const struct arguments *arguments, const char *name,
-                         struct error *error);
+void asking_add_flags(struct request *request, const struct arguments *arguments, const char *const *names);
+int asking_add_fraction(struct request *request, const struct arguments *arguments, const char *name,
+                        struct error *error);
 
 /* These release the request. A fault in a filter is shown with a caret under it. */
 
 /* Returns the answer, as a new reference. */
-json_t *ask(struct connection *connection, struct request *request, const struct arguments *arguments,
-            struct error *error);
+json_t *asking_json(struct connection *connection, struct request *request, const struct arguments *arguments,
+                    struct error *error);
 /* Prints the answer as it comes. */
-int ask_and_print(struct connection *connection, struct request *request, const struct arguments *arguments,
-                  struct error *error);
+int asking_print(struct connection *connection, struct request *request, const struct arguments *arguments,
+                 struct error *error);
 /* Hands the answer to the request's sink. */
-int ask_for_stream(struct connection *connection, struct request *request, const struct arguments *arguments,
-                   struct error *error);
+int asking_stream(struct connection *connection, struct request *request, const struct arguments *arguments,
+                  struct error *error);
 /* Prints the daemon's JSON for --json, its CSV for --csv, its Markdown for --markdown, and else the view. */
-int ask_and_show(struct connection *connection, struct request *request, view_function *view,
-                 const struct arguments *arguments, struct error *error);
+int asking_show(struct connection *connection, struct request *request, view_function *view,
+                const struct arguments *arguments, struct error *error);
 /* The same, over a connection of its own. */
-int ask_once(struct request *request, view_function *view, const struct arguments *arguments,
-             struct error *error);
+int asking_once(struct request *request, view_function *view, const struct arguments *arguments,
+                struct error *error);
 
-void print_view(view_function *view, json_t *answer, const struct arguments *arguments);
-int print_json(json_t *value, struct error *error);
-/* Prints one line, made safe for a terminal. */
-void print_line(const char *format, ...) PRINTF_LIKE(1, 2);
+void asking_print_view(view_function *view, json_t *answer, const struct arguments *arguments);
+
 /* A JSON string of what the user typed, with any invalid UTF-8 repaired; NULL for NULL. */
-json_t *json_typed(const char *text);
+json_t *asking_string(const char *text);
 /* A new object with each of these flags that was given. */
-json_t *flags_as_json(const struct arguments *arguments, const char *const *names);
+json_t *asking_flags_object(const struct arguments *arguments, const char *const *names);
 /* Adds a text to an array or removes it. Returns whether it was there before. */
-bool list_set_member(json_t *list, const char *text, bool present);
+bool asking_set_listed(json_t *list, const char *text, bool present);
 /* Passes if --yes is given, or if the user at the terminal agrees to `question`. */
-int confirm(const struct arguments *arguments, const char *question, struct error *error);
+int asking_confirm(const struct arguments *arguments, const char *question, struct error *error);

@@ -2,7 +2,8 @@
 
 #include "client/commands/asking.h"
 #include "client/commands/commands.h"
-#include "client/inputs.h"
+#include "client/commands/inputs.h"
+#include "client/output/data.h"
 #include "client/output/report.h"
 #include "common/run/run_json.h"
 #include "common/util/text.h"
@@ -48,7 +49,7 @@ static int choose_parts(struct attachment *attachment, bool *wanted, struct erro
 {
     struct request request = request_to(NULL, "/runs/", attachment->arguments->operands[0]);
     request_add_parameter(&request, "arrays", "false");
-    json_t *stored = ask(attachment->connection, &request, attachment->arguments, error);
+    json_t *stored = asking_json(attachment->connection, &request, attachment->arguments, error);
     struct page page = {0};
     const char *job_id = spell_field(&page, json_object_get(json_object_get(stored, "env"), "job_id"));
     int result = stored ? 0 : -1;
@@ -74,9 +75,9 @@ static void tell_answer(const json_t *answer, const struct run *part, const char
             report_warning("%s: %s", path, warning);
     }
     if (id)
-        print_line(member_true(answer, "attached") ? "Attached %s to run %s."
-                                                   : "%s is part of run %s already.",
-                   path, id);
+        page_print_line(member_true(answer, "attached") ? "Attached %s to run %s."
+                                                        : "%s is part of run %s already.",
+                        path, id);
 }
 
 static int send_part(struct attachment *attachment, size_t position, struct error *error)
@@ -89,11 +90,11 @@ static int send_part(struct attachment *attachment, size_t position, struct erro
     request_add_parameter(&request, "prefer_new", argument_given(arguments, "prefer-new") ? "true" : NULL);
     request_add_parameter(&request, "whole", argument_given(arguments, "whole") ? "true" : NULL);
     request_set_run(&request, part);
-    json_t *answer = ask(attachment->connection, &request, arguments, error);
+    json_t *answer = asking_json(attachment->connection, &request, arguments, error);
     if (!answer)
         return error_prefix(error, "%s", attachment->paths[position]);
     tell_answer(answer, part, attachment->paths[position], json ? NULL : arguments->operands[0]);
-    int result = json ? print_json(answer, error) : 0;
+    int result = json ? data_print_json(answer, error) : 0;
     json_decref(answer);
     return result;
 }
@@ -119,7 +120,7 @@ static int send_parts(struct attachment *attachment, struct error *error)
 static int run_attach(const struct arguments *arguments, struct error *error)
 {
     struct attachment attachment = {arguments, .inputs = {&attachment, collect_part}};
-    if (require_run_id(arguments->operands[0], false, error) < 0 ||
+    if (argument_require_run_id(arguments->operands[0], false, error) < 0 ||
         !(attachment.connection = connection_open(arguments, PATIENCE_UPLOAD, error)))
         return -1;
     int status = inputs_read(&attachment.inputs, arguments, 1, error);

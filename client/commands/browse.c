@@ -19,10 +19,10 @@ static int run_list(const struct arguments *arguments, struct error *error)
     if (!grouped && argument_given(arguments, "metric"))
         return error_set(error, ERROR_USAGE, "--metric goes with --group; to add a column, use --columns");
     struct request request = request_to(NULL, grouped ? "/groups" : "/runs", NULL);
-    request_add_filter(&request, arguments);
-    request_add_flags(&request, arguments, NAMES("sort", "limit", "columns", "cursor", "metric"));
+    asking_add_filter(&request, arguments);
+    asking_add_flags(&request, arguments, NAMES("sort", "limit", "columns", "cursor", "metric"));
     request_add_parameter(&request, "deleted", argument_given(arguments, "deleted") ? "true" : NULL);
-    return ask_once(&request, grouped ? view_groups : view_runs, arguments, error);
+    return asking_once(&request, grouped ? view_groups : view_runs, arguments, error);
 }
 
 const struct command list_command = {
@@ -56,7 +56,7 @@ static json_t *fetch_run(struct connection *connection, const struct arguments *
 {
     struct request request = request_to(NULL, "/runs/", arguments->operands[0]);
     request_add_parameter(&request, "arrays", arrays ? NULL : "false");
-    return ask(connection, &request, arguments, error);
+    return asking_json(connection, &request, arguments, error);
 }
 
 /* Prints the answer, which it consumes, as CSV if that is asked for, and else as the view. */
@@ -69,7 +69,7 @@ static int print_answer(json_t *answer, view_function *view, void (*write_csv)(s
     if (argument_given(arguments, "csv"))
         write_csv(&csv, answer);
     else
-        print_view(view, answer, arguments);
+        asking_print_view(view, answer, arguments);
     int result = data_print_buffer(&csv, error);
     buffer_release(&csv);
     json_decref(answer);
@@ -86,7 +86,7 @@ static int show_run(struct connection *connection, const struct arguments *argum
 {
     if (argument_given(arguments, "json")) {
         struct request request = request_to(NULL, "/runs/", arguments->operands[0]);
-        return ask_and_print(connection, &request, arguments, error);
+        return asking_print(connection, &request, arguments, error);
     }
     /* The per-location arrays can be most of a large run, so they are fetched only to be listed. */
     json_t *run = fetch_run(connection, arguments, false, error);
@@ -99,9 +99,9 @@ static int show_run(struct connection *connection, const struct arguments *argum
 
 static int run_show(const struct arguments *arguments, struct error *error)
 {
-    if (require_run_id(arguments->operands[0], false, error) < 0)
+    if (argument_require_run_id(arguments->operands[0], false, error) < 0)
         return -1;
-    return with_connection(show_run, arguments, error);
+    return asking_connected(show_run, arguments, error);
 }
 
 const struct command show_command = {
@@ -129,11 +129,11 @@ static int compare_runs(struct connection *connection, const struct arguments *a
     request_add_parameter(&request, "a", arguments->operand_count > 1 ? arguments->operands[0] : "previous");
     request_add_parameter(&request, "b", arguments->operands[arguments->operand_count - 1]);
     request_add_parameter(&request, "region_metric", argument_text(arguments, "region-metric"));
-    if (request_add_fraction(&request, arguments, "threshold", error) < 0)
+    if (asking_add_fraction(&request, arguments, "threshold", error) < 0)
         return -1;
     if (!argument_given(arguments, "csv"))
-        return ask_and_show(connection, &request, view_comparison, arguments, error);
-    json_t *answer = ask(connection, &request, arguments, error);
+        return asking_show(connection, &request, view_comparison, arguments, error);
+    json_t *answer = asking_json(connection, &request, arguments, error);
     return print_answer(answer, view_comparison, export_csv_comparison, arguments, error);
 }
 
@@ -141,10 +141,10 @@ static int run_compare(const struct arguments *arguments, struct error *error)
 {
     for (size_t i = 0; i < arguments->operand_count; i++) {
         bool previous = i + 1 < arguments->operand_count && text_equal(arguments->operands[i], "previous");
-        if (!previous && require_run_id(arguments->operands[i], true, error) < 0)
+        if (!previous && argument_require_run_id(arguments->operands[i], true, error) < 0)
             return -1;
     }
-    return with_connection(compare_runs, arguments, error);
+    return asking_connected(compare_runs, arguments, error);
 }
 
 const struct command compare_command = {

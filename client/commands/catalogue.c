@@ -54,7 +54,7 @@ static struct request catalogue_request(const struct arguments *arguments, const
 static int run_list(const struct arguments *arguments, struct error *error)
 {
     struct request request = catalogue_request(arguments, NULL, NULL);
-    return ask_once(&request, view_catalogue, arguments, error);
+    return asking_once(&request, view_catalogue, arguments, error);
 }
 
 /* Consumes `body`. */
@@ -63,13 +63,13 @@ static int change_entry(const struct arguments *arguments, const char *method, j
 {
     struct request request = catalogue_request(arguments, method, arguments->operands[0]);
     request_set_json(&request, body);
-    return ask_once(&request, view_catalogue, arguments, error);
+    return asking_once(&request, view_catalogue, arguments, error);
 }
 
 static int run_rename(const struct arguments *arguments, struct error *error)
 {
     bool merge = text_ends_with(arguments->command->name, "merge");
-    json_t *body = json_pack("{s:o, s:b}", "name", json_typed(arguments->operands[1]), "merge", merge);
+    json_t *body = json_pack("{s:o, s:b}", "name", asking_string(arguments->operands[1]), "merge", merge);
     if (change_entry(arguments, "PATCH", body, error) == 0)
         return 0;
     const char *command = arguments->command->name;
@@ -82,7 +82,7 @@ static int run_rename(const struct arguments *arguments, struct error *error)
 static int run_describe(const struct arguments *arguments, struct error *error)
 {
     return change_entry(arguments, "PATCH",
-                        json_pack("{s:o}", "description", json_typed(arguments->operands[1])), error);
+                        json_pack("{s:o}", "description", asking_string(arguments->operands[1])), error);
 }
 
 /* By its exact name, else by one that differs only in letter case; NULL if there is none. */
@@ -103,7 +103,7 @@ static int change_aliases(struct connection *connection, const struct arguments 
                           struct error *error)
 {
     struct request request = catalogue_request(arguments, NULL, NULL);
-    json_t *answer = ask(connection, &request, arguments, error);
+    json_t *answer = asking_json(connection, &request, arguments, error);
     if (!answer)
         return -1;
     const json_t *machine = find_machine(json_object_get(answer, "machines"), arguments->operands[0]);
@@ -114,7 +114,7 @@ static int change_aliases(struct connection *connection, const struct arguments 
     json_decref(answer);
     bool adding = text_equal(arguments->command->name, "machine alias");
     for (size_t i = 1; i < arguments->operand_count; i++) {
-        if (!list_set_member(aliases, arguments->operands[i], adding) && !adding) {
+        if (!asking_set_listed(aliases, arguments->operands[i], adding) && !adding) {
             json_decref(aliases);
             request_release(&request);
             return error_set(error, ERROR_NOT_FOUND, "%s has no alias %s; `perfvault machine` lists them",
@@ -122,18 +122,18 @@ static int change_aliases(struct connection *connection, const struct arguments 
         }
     }
     request_set_json(&request, json_pack("{s:o}", "aliases", aliases));
-    return ask_and_show(connection, &request, view_catalogue, arguments, error);
+    return asking_show(connection, &request, view_catalogue, arguments, error);
 }
 
 static int run_alias(const struct arguments *arguments, struct error *error)
 {
-    return with_connection(change_aliases, arguments, error);
+    return asking_connected(change_aliases, arguments, error);
 }
 
 static int run_define(const struct arguments *arguments, struct error *error)
 {
-    json_t *body = flags_as_json(arguments, NAMES("unit", "better", "description"));
-    json_object_set_new(body, "formula", json_typed(arguments->operands[1]));
+    json_t *body = asking_flags_object(arguments, NAMES("unit", "better", "description"));
+    json_object_set_new(body, "formula", asking_string(arguments->operands[1]));
     return change_entry(arguments, "PUT", body, error);
 }
 
@@ -147,7 +147,7 @@ static void view_removed(struct page *page, json_t *answer, const struct argumen
 static int run_remove(const struct arguments *arguments, struct error *error)
 {
     struct request request = catalogue_request(arguments, "DELETE", arguments->operands[0]);
-    return ask_once(&request, view_removed, arguments, error);
+    return asking_once(&request, view_removed, arguments, error);
 }
 
 #define LISTING .sets = FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON, .run = run_list

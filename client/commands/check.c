@@ -2,23 +2,24 @@
 
 #include "client/commands/asking.h"
 #include "client/commands/commands.h"
-#include "client/inputs.h"
+#include "client/commands/inputs.h"
 #include "client/output/data.h"
 #include "client/output/report.h"
 #include "client/views/views.h"
 #include "common/util/text.h"
 
-struct gate {
+struct checking {
     const struct arguments *arguments;
     struct connection *connection;
     size_t judged;
     bool regression;
 };
 
-static int print_verdict(const struct gate *gate, json_t *answer, const struct run *run, struct error *error)
+static int print_verdict(const struct checking *gate, json_t *answer, const struct run *run,
+                         struct error *error)
 {
     if (argument_given(gate->arguments, "json"))
-        return print_json(answer, error);
+        return data_print_json(answer, error);
     report_progress_end();
     if (gate->judged > 1)
         putchar('\n');
@@ -43,16 +44,16 @@ static int print_verdict(const struct gate *gate, json_t *answer, const struct r
 }
 
 /* Judges `run`, or with NULL the stored run that the operand names. */
-static int judge(struct gate *gate, const struct run *run, struct error *error)
+static int judge(struct checking *gate, const struct run *run, struct error *error)
 {
     struct request request = request_to(run ? "POST" : NULL, "/check", NULL);
     request_add_parameter(&request, "run", run ? NULL : gate->arguments->operands[0]);
-    request_add_flags(&request, gate->arguments, NAMES("baseline", "metric"));
-    if (request_add_fraction(&request, gate->arguments, "threshold", error) < 0)
+    asking_add_flags(&request, gate->arguments, NAMES("baseline", "metric"));
+    if (asking_add_fraction(&request, gate->arguments, "threshold", error) < 0)
         return -1;
     if (run)
         request_set_run(&request, run);
-    json_t *answer = ask(gate->connection, &request, gate->arguments, error);
+    json_t *answer = asking_json(gate->connection, &request, gate->arguments, error);
     if (!answer)
         return -1;
     gate->judged++;
@@ -76,14 +77,14 @@ static int run_check(const struct arguments *arguments, struct error *error)
 {
     const char *baseline = argument_text(arguments, "baseline");
     struct number threshold = NO_NUMBER;
-    if ((baseline && require_run_id(baseline, true, error) < 0) ||
+    if ((baseline && argument_require_run_id(baseline, true, error) < 0) ||
         argument_fraction(arguments, "threshold", &threshold, error) < 0)
         return -1;
-    struct gate gate = {arguments, connection_open(arguments, PATIENCE_UPLOAD, error)};
+    struct checking gate = {arguments, connection_open(arguments, PATIENCE_UPLOAD, error)};
     if (!gate.connection)
         return -1;
     struct inputs inputs = {&gate, judge_file_run, .needs_names = true};
-    bool stored = arguments->operand_count == 1 && is_run_id(arguments->operands[0], false);
+    bool stored = arguments->operand_count == 1 && argument_is_run_id(arguments->operands[0], false);
     int result = stored ? judge(&gate, NULL, error) : inputs_read(&inputs, arguments, 0, error);
     connection_close(gate.connection);
     return result == 0 && gate.regression ? STATUS_REGRESSION : inputs_status(&inputs, result);

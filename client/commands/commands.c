@@ -1,13 +1,78 @@
 #include "client/commands/commands.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "client/cli/help.h"
+#include "client/output/terminal.h"
 #include "common/util/text.h"
+
+enum { WIDEST_HELP = 100 };
+
+static int print_and_release(struct buffer *out)
+{
+    fputs(buffer_text(out), stdout);
+    buffer_release(out);
+    return STATUS_DONE;
+}
+
+int commands_print_help(int count, char *const *words, struct error *error)
+{
+    struct buffer out = {0};
+    size_t width = terminal_width(STDOUT_FILENO);
+    width = width > WIDEST_HELP ? WIDEST_HELP : width;
+    if (count == 0) {
+        help_write_overview(&out, commands_all, width);
+    } else if (count > 1 || !help_write_group(&out, commands_all, words[0], width)) {
+        int used = 0;
+        const struct command *command = command_find(commands_all, count, words, &used, error);
+        if (!command)
+            return -1;
+        help_write_command(&out, command, width);
+    }
+    return print_and_release(&out);
+}
+
+static int run_help(const struct arguments *arguments, struct error *error)
+{
+    if (!argument_given(arguments, "man"))
+        return commands_print_help((int)arguments->operand_count, arguments->operands, error);
+    struct buffer out = {0};
+    help_write_manual(&out, commands_all);
+    return print_and_release(&out);
+}
+
+static const struct command help_command = {
+    .name = "help",
+    .operands = "[COMMAND]",
+    .max_operands = 2,
+    .summary = "explain the program or one command",
+    .flags = (const struct flag[]){{"man", NULL, "print the manual page, for man -l -"}, {NULL}},
+    .run = run_help,
+};
+
+static int run_completion(const struct arguments *arguments, struct error *error)
+{
+    (void)arguments;
+    (void)error;
+    struct buffer out = {0};
+    help_write_completion(&out, commands_all);
+    return print_and_release(&out);
+}
+
+static const struct command completion_command = {
+    .name = "completion",
+    .summary = "print the script for bash completion",
+    .description = "make install puts it in place. Without that, add this to ~/.bashrc: "
+                   "source <(perfvault completion)",
+    .run = run_completion,
+};
 
 #define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 
-const struct command_section command_sections[] = {
+const struct command_section commands_all[] = {
     {"Putting runs in", COMMANDS(&upload_command, &attach_command, &record_command, &sync_command,
                                  &parse_command, &formats_command)},
     {"Looking at runs",
@@ -24,57 +89,3 @@ const struct command_section command_sections[] = {
     {"Help", COMMANDS(&help_command, &completion_command)},
     {NULL},
 };
-
-const struct command *command_at(size_t position)
-{
-    for (const struct command_section *section = command_sections; section->title; section++) {
-        for (const struct command *const *command = section->commands; *command; command++) {
-            if (position-- == 0)
-                return *command;
-        }
-    }
-    return NULL;
-}
-
-static const struct command *named(const char *first, const char *second)
-{
-    char *name = second ? memory_format("%s %s", first, second) : memory_text(first);
-    const struct command *command = NULL;
-    for (size_t i = 0; (command = command_at(i)) && !text_equal(command->name, name);)
-        i++;
-    free(name);
-    return command;
-}
-
-static void refuse_command(const char *first, const char *second, struct error *error)
-{
-    char *name = second ? memory_format("%s %s", first, second) : memory_text(first);
-    struct arena arena = {0};
-    struct suggestion suggestion = {.word = name};
-    const struct command *command = NULL;
-    for (size_t i = 0; (command = command_at(i)); i++)
-        suggestion_consider(&suggestion,
-                            second ? command->name
-                                   : arena_slice(&arena, command->name, strcspn(command->name, " ")));
-    if (first[0] == '-')
-        error_format(error, ERROR_USAGE, "the command comes first, and flags such as %.*s after it",
-                     (int)strcspn(first, "="), first);
-    else if (suggestion.best)
-        error_format(error, ERROR_USAGE, "there is no command \"%s\"; did you mean %s?", name,
-                     suggestion.best);
-    else
-        error_format(error, ERROR_USAGE, "there is no command \"%s\"", name);
-    arena_release(&arena);
-    free(name);
-}
-
-const struct command *command_find(int count, char *const *words, int *used, struct error *error)
-{
-    const struct command *listing = named(words[0], "list");
-    const char *second = listing && count > 1 && words[1][0] != '-' ? words[1] : NULL;
-    const struct command *command = listing && !second ? listing : named(words[0], second);
-    *used = second ? 2 : 1;
-    if (!command)
-        refuse_command(words[0], second, error);
-    return command;
-}

@@ -14,7 +14,9 @@ extern const struct command machine_list_command, machine_alias_command, machine
 extern const struct command metric_list_command, metric_define_command, metric_remove_command;
 extern const struct command login_command, logout_command;
 extern const struct command token_create_command, token_list_command, token_revoke_command;
-extern const struct command help_command, completion_command;
+
+/* All of them, under the headings of the help. */
+extern const struct command_section commands_all[];
 
 /* Help on the command or group that the words name; with none, on the program. */
-int print_help(int count, char *const *words, struct error *error);
+int commands_print_help(int count, char *const *words, struct error *error);

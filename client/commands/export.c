@@ -13,16 +13,16 @@
 /* A study is held in memory, unlike the other exports. */
 enum { MAX_STUDY_RUNS = 10000 };
 
-struct writing {
+struct exporting {
     const struct arguments *arguments;
-    int (*take)(struct writing *writing, json_t *document, struct error *error);
+    int (*take)(struct exporting *writing, json_t *document, struct error *error);
     struct buffer line; /* the part of a document that has come so far */
     struct buffer out;
     size_t runs, stacks;
-    struct study study;
+    struct extrap_study study;
 };
 
-static int take_for_csv(struct writing *writing, json_t *document, struct error *error)
+static int take_for_csv(struct exporting *writing, json_t *document, struct error *error)
 {
     if (writing->runs == 0)
         export_csv_header(&writing->out);
@@ -30,21 +30,21 @@ static int take_for_csv(struct writing *writing, json_t *document, struct error 
     return data_print_buffer(&writing->out, error);
 }
 
-static int take_for_folded(struct writing *writing, json_t *document, struct error *error)
+static int take_for_folded(struct exporting *writing, json_t *document, struct error *error)
 {
     struct run *run = run_from_json(document, error);
     if (!run)
         return -1;
     const char *metric = argument_text(writing->arguments, "metric");
     const char *chosen = writing->arguments->operands[0];
-    bool alone = writing->arguments->operand_count == 1 && is_run_id(chosen, false);
+    bool alone = writing->arguments->operand_count == 1 && argument_is_run_id(chosen, false);
     const char *root = arena_format(&run->arena, "run %.0f", member_real(document, "id"));
     writing->stacks += export_folded(&writing->out, run, metric ? metric : "time", alone ? NULL : root);
     run_destroy(run);
     return data_print_buffer(&writing->out, error);
 }
 
-static int take_for_study(struct writing *writing, json_t *document, struct error *error)
+static int take_for_study(struct exporting *writing, json_t *document, struct error *error)
 {
     struct runs *runs = &writing->study.runs;
     if (text_equal(member_text(document, "status"), "failed"))
@@ -65,7 +65,7 @@ static int take_for_study(struct writing *writing, json_t *document, struct erro
 
 static int take_piece(void *context, const char *bytes, size_t length, struct error *error)
 {
-    struct writing *writing = context;
+    struct exporting *writing = context;
     for (const char *end; (end = memchr(bytes, '\n', length));) {
         size_t taken = (size_t)(end - bytes) + 1;
         buffer_append(&writing->line, bytes, taken);
@@ -83,7 +83,7 @@ static int take_piece(void *context, const char *bytes, size_t length, struct er
     return 0;
 }
 
-static int finish_export(struct writing *writing, struct error *error)
+static int finish_export(struct exporting *writing, struct error *error)
 {
     if (writing->line.length > 0)
         return error_set(error, ERROR_UNAVAILABLE,
@@ -111,7 +111,7 @@ static struct request export_request(const struct arguments *arguments)
         buffer_add_char(&ids, ')');
         request_add_parameter(&request, "where", ids.data);
     }
-    request_add_filter(&request, arguments);
+    asking_add_filter(&request, arguments);
     buffer_release(&ids);
     return request;
 }
@@ -121,8 +121,8 @@ static int export_runs(struct connection *connection, const struct arguments *ar
     const char *format = argument_text(arguments, "format");
     struct request request = export_request(arguments);
     if (!format || text_equal(format, "perfvault"))
-        return ask_and_print(connection, &request, arguments, error);
-    struct writing writing = {
+        return asking_print(connection, &request, arguments, error);
+    struct exporting writing = {
         .arguments = arguments,
         .take = text_equal(format, "csv")      ? take_for_csv
                 : text_equal(format, "folded") ? take_for_folded
@@ -131,7 +131,7 @@ static int export_runs(struct connection *connection, const struct arguments *ar
     };
     request.sink = take_piece;
     request.sink_context = &writing;
-    int result = ask_for_stream(connection, &request, arguments, error);
+    int result = asking_stream(connection, &request, arguments, error);
     if (result == 0)
         result = finish_export(&writing, error);
     buffer_release(&writing.line);
@@ -150,10 +150,10 @@ static int run_export(const struct arguments *arguments, struct error *error)
     if (arguments->operand_count > 0 && argument_given(arguments, "where"))
         return error_set(error, ERROR_USAGE, "export takes either runs' ids or --where");
     for (size_t i = 0; i < arguments->operand_count; i++) {
-        if (require_run_id(arguments->operands[i], true, error) < 0)
+        if (argument_require_run_id(arguments->operands[i], true, error) < 0)
             return -1;
     }
-    return with_connection(export_runs, arguments, error);
+    return asking_connected(export_runs, arguments, error);
 }
 
 const struct command export_command = {

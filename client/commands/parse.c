@@ -1,6 +1,6 @@
 /* The commands that need no daemon. */
 #include "client/commands/commands.h"
-#include "client/inputs.h"
+#include "client/commands/inputs.h"
 #include "client/output/data.h"
 #include "client/output/page.h"
 #include "client/output/report.h"
@@ -55,7 +55,7 @@ static int run_formats(const struct arguments *arguments, struct error *error)
     struct table table = {.page = &page};
     table_column(&table, (struct column){"format", COLUMN_TEXT});
     table_column(&table, (struct column){"reads", COLUMN_WRAP});
-    const struct import_format *format = NULL;
+    const struct importer *format = NULL;
     for (size_t i = 0; (format = import_format_at(i)); i++) {
         table_add(&table, format->name);
         table_add(&table, format->description);

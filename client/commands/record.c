@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "client/commands/commands.h"
-#include "client/files.h"
-#include "client/inputs.h"
+#include "client/commands/inputs.h"
 #include "client/output/report.h"
 #include "client/output/spell.h"
 #include "client/record/child.h"
 #include "client/record/record.h"
 #include "client/record/system.h"
-#include "client/spool.h"
+#include "client/transport/files.h"
+#include "client/transport/spool.h"
 #include "common/run/run_json.h"
 
 /* RAPL's counters wrap within a quarter of an hour at full power, and sooner on some CPUs. */
@@ -53,7 +53,7 @@ static void try_daemon(struct delivery *delivery, const struct buffer *document)
     int result = -1;
     if (connection) {
         struct uploader *uploader = uploader_start(connection, false, on_receipt, delivery);
-        uploader_add(uploader, document->data, document->length, delivery->path, NULL);
+        uploader_add(uploader, (struct parcel){document->data, document->length, delivery->path});
         result = uploader_finish(uploader, &error);
     }
     if (result < 0)
@@ -65,7 +65,7 @@ static void try_daemon(struct delivery *delivery, const struct buffer *document)
 static void keep_elsewhere(const struct buffer *document)
 {
     struct error error = {0};
-    char *path = spool_put(".", document->data, document->length, &error);
+    char *path = spool_put(".", (struct parcel){document->data, document->length}, &error);
     if (path)
         report_warning("the run was written to %s instead; `perfvault upload` reads it", path);
     else
@@ -89,7 +89,8 @@ static void deliver(const struct run *run, int status, const struct arguments *a
     run_write(run, &document);
     buffer_add_char(&document, '\n');
     if ((delivery.directory = spool_directory(&error)))
-        delivery.path = spool_put(delivery.directory, document.data, document.length, &error);
+        delivery.path =
+            spool_put(delivery.directory, (struct parcel){document.data, document.length}, &error);
     if (delivery.path)
         child_release_signals(status);
     if (!argument_given(arguments, "offline"))
@@ -115,7 +116,7 @@ static void describe(struct run *run, const struct job *job, const struct import
 {
     char uid[RANDOM_ID_BYTES];
     size_t position = 0;
-    random_id(uid);
+    file_random_id(uid);
     run->uid = arena_text(&run->arena, uid);
     run->app = arena_text(&run->arena, options->app);
     fields_set_text(&run->source.fields, &run->arena, "format", "record");
@@ -127,7 +128,7 @@ static void describe(struct run *run, const struct job *job, const struct import
         else
             system_set_env(run, system_repaired(&run->arena, name), system_variable(name));
     }
-    import_describe_run(options, run);
+    options_describe_run(options, run);
 }
 
 static int read_plan(struct record_plan *plan, const struct arguments *arguments, struct error *error)
@@ -187,7 +188,7 @@ static int run_record(const struct arguments *arguments, struct error *error)
         job_read(&job, &options.arena, plan.command);
         status = record_and_deliver(&plan, &options, arguments);
     }
-    import_options_release(&options);
+    options_release(&options);
     return status;
 }
 

@@ -5,16 +5,19 @@
 #include <unistd.h>
 
 #include "client/commands/commands.h"
+#include "client/commands/reread.h"
 #include "client/commands/tally.h"
-#include "client/files.h"
 #include "client/output/page.h"
 #include "client/output/report.h"
-#include "client/spool.h"
+#include "client/transport/files.h"
+#include "client/transport/spool.h"
 #include "common/util/figure.h"
 #include "common/util/path.h"
+#include "common/util/text.h"
 
 struct sync {
     const char *directory;
+    struct connection *connection;
     size_t unreadable;
 
     /* The uploader's thread has these while it runs. */
@@ -22,14 +25,15 @@ struct sync {
     size_t unsettled;
 };
 
-static void on_receipt(void *context, const struct receipt *receipt)
+static void on_receipt(void *context, const struct receipt *given)
 {
     struct sync *sync = context;
     struct error error = {0};
-    tally_add(&sync->tally, receipt);
-    if (spool_refusal(receipt))
-        report_error("%s was refused: %s", receipt->where, spool_refusal(receipt));
-    if (spool_settle(sync->directory, receipt, &error) < 0) {
+    struct receipt receipt = reread_judge(sync->connection, *given, &(struct fields){0});
+    tally_add(&sync->tally, &receipt);
+    if (spool_refusal(&receipt))
+        report_error("%s was refused: %s", receipt.sent.where, spool_refusal(&receipt));
+    if (spool_settle(sync->directory, &receipt, &error) < 0) {
         report_error("%s", error.message);
         sync->unsettled++;
     }
@@ -60,15 +64,18 @@ static int send_waiting(const char *directory, const struct spool_listing *waiti
     if (!connection)
         return error_prefix(error, "%zu run%s in %s", waiting->count,
                             waiting->count == 1 ? " waits" : "s wait", directory);
-    struct sync sync = {directory,
+    struct sync sync = {directory, connection,
                         .tally = {argument_given(arguments, "json"), argument_given(arguments, "verbose")}};
     struct uploader *uploader = uploader_start(connection, false, on_receipt, &sync);
     struct buffer text = {0};
     size_t tried = 0;
     for (bool going = true; going && tried < waiting->count; tried++) {
         report_progress("sending run %zu of %zu", tried + 1, waiting->count);
-        if (read_waiting(&sync, waiting->paths[tried], &text))
-            going = uploader_add(uploader, text.data, text.length, waiting->paths[tried], NULL);
+        const char *path = waiting->paths[tried];
+        if (read_waiting(&sync, path, &text))
+            going = uploader_add(uploader,
+                                 (struct parcel){text.data, text.length, path,
+                                                 .imported = text_ends_with(path, SPOOL_IMPORTED_SUFFIX)});
     }
     int result = uploader_finish(uploader, error);
     size_t left = waiting->count - tried + sync.tally.counts[OUTCOME_UNDELIVERED] + sync.unreadable;

@@ -9,9 +9,10 @@
 
 enum { MAX_RUNS_NAMED = 50 };
 
-static const char *const outcome_words[] = {
+static const char *const outcome_words[OUTCOME_COUNT] = {
     [OUTCOME_STORED] = "stored",
     [OUTCOME_KNOWN] = "already there",
+    [OUTCOME_READ_ANEW] = "already there",
     [OUTCOME_REPLACED] = "replaced",
     [OUTCOME_DELETED] = "known but deleted (see `perfvault restore`)",
 };
@@ -19,11 +20,11 @@ static const char *const outcome_words[] = {
 static void describe(struct buffer *line, const struct receipt *receipt)
 {
     buffer_printf(line, "run %.0f %s: ", member_real(receipt->answer, "id"), outcome_words[receipt->outcome]);
-    if (receipt->label) {
-        text_add_printable(line, receipt->label);
+    if (receipt->sent.label) {
+        text_add_printable(line, receipt->sent.label);
         buffer_add(line, ", from ");
     }
-    text_add_printable(line, receipt->where);
+    text_add_printable(line, receipt->sent.where);
     buffer_add_char(line, '\n');
 }
 
@@ -33,8 +34,10 @@ void tally_add(struct tally *tally, const struct receipt *receipt)
     tally->counts[receipt->outcome]++;
     if (tally->json && receipt->answer) {
         buffer_add(&line, tally->printed++ ? "," : "{\"runs\":[");
+        if (receipt->outcome == OUTCOME_READ_ANEW)
+            json_object_set_new(receipt->answer, "read_anew", json_true());
         writer_tree(&(struct json_writer){.out = &line}, receipt->answer);
-    } else if (!tally->json && receipt->outcome < COUNT_OF(outcome_words)) {
+    } else if (!tally->json && outcome_words[receipt->outcome]) {
         if (tally->every_run || tally->printed < MAX_RUNS_NAMED)
             describe(&line, receipt);
         else if (tally->printed == MAX_RUNS_NAMED)
@@ -58,9 +61,12 @@ void tally_finish(const struct tally *tally, const char *rest)
     struct buffer line = {0};
     buffer_printf(&line, "%zu run%s stored", tally->counts[OUTCOME_STORED],
                   figure_plural(tally->counts[OUTCOME_STORED]));
-    for (size_t outcome = OUTCOME_KNOWN; outcome < COUNT_OF(outcome_words); outcome++) {
-        if (tally->counts[outcome])
-            buffer_printf(&line, ", %zu %s", tally->counts[outcome], outcome_words[outcome]);
+    size_t anew = tally->counts[OUTCOME_READ_ANEW];
+    static const enum outcome others[] = {OUTCOME_KNOWN, OUTCOME_REPLACED, OUTCOME_DELETED};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        size_t count = tally->counts[others[i]] + (others[i] == OUTCOME_KNOWN ? anew : 0);
+        if (count)
+            buffer_printf(&line, ", %zu %s", count, outcome_words[others[i]]);
     }
     report_progress_end();
     if (tally->json) {
@@ -69,5 +75,10 @@ void tally_finish(const struct tally *tally, const char *rest)
     } else {
         printf("%s%s.\n", line.data, rest);
     }
+    if (anew)
+        report_note(
+            "%zu stored run%s would now be read differently, by a newer importer or with other flags. To "
+            "store the new reading, upload again with --replace, which also drops edits and attachments.",
+            anew, figure_plural(anew));
     buffer_release(&line);
 }

@@ -4,6 +4,7 @@
 
 #include "client/commands/asking.h"
 #include "client/commands/commands.h"
+#include "client/output/data.h"
 #include "client/output/report.h"
 #include "common/run/run_json.h"
 #include "common/util/figure.h"
@@ -25,12 +26,12 @@ static int collect_matches(struct connection *connection, const struct arguments
     json_t *page = NULL;
     do {
         struct request request = request_to(NULL, "/runs?limit=5000", NULL);
-        request_add_filter(&request, arguments);
+        asking_add_filter(&request, arguments);
         request_add_parameter(&request, "cursor", member_text(page, "next"));
         if (text_equal(arguments->command->name, "restore"))
             request_add_parameter(&request, "deleted", "true");
         json_decref(page);
-        if (!(page = ask(connection, &request, arguments, error)))
+        if (!(page = asking_json(connection, &request, arguments, error)))
             return -1;
         const json_t *runs = json_object_get(page, "runs");
         for (size_t i = 0; i < json_array_size(runs); i++)
@@ -57,7 +58,7 @@ static int collect_ids(struct connection *connection, const struct arguments *ar
         return error_set(error, ERROR_NOT_FOUND, "no runs match");
     char *question = memory_format("This would %s %zu run%s.", change->verb, json_array_size(ids),
                                    figure_plural(json_array_size(ids)));
-    int result = confirm(arguments, question, error);
+    int result = asking_confirm(arguments, question, error);
     free(question);
     return result;
 }
@@ -72,14 +73,14 @@ static int change_one(struct connection *connection, const struct arguments *arg
     buffer_add(&request.target, change->path_end);
     if (body)
         request_set_json(&request, body);
-    json_t *answer = ask(connection, &request, arguments, error);
+    json_t *answer = asking_json(connection, &request, arguments, error);
     if (!answer)
         return -1;
     int result = 0;
     if (argument_given(arguments, "json"))
-        result = print_json(answer, error);
+        result = data_print_json(answer, error);
     else
-        print_line("Run %s %s.", id, change->done);
+        page_print_line("Run %s %s.", id, change->done);
     json_decref(answer);
     return result;
 }
@@ -98,7 +99,7 @@ static int check_choice(const struct arguments *arguments, const struct change *
     if (filtered == (arguments->operand_count > 0))
         return error_set(error, ERROR_USAGE, "%s takes either runs' ids or a filter", change->verb);
     for (size_t i = 0; i < arguments->operand_count; i++) {
-        if (require_run_id(arguments->operands[i], true, error) < 0)
+        if (argument_require_run_id(arguments->operands[i], true, error) < 0)
             return -1;
     }
     return 0;
@@ -160,7 +161,7 @@ static int patch_tags(json_t *patch, struct connection *connection, const struct
         return 0;
     struct request request = request_to(NULL, "/runs/", id);
     request_add_parameter(&request, "arrays", "false");
-    json_t *run = ask(connection, &request, arguments, error);
+    json_t *run = asking_json(connection, &request, arguments, error);
     if (!run)
         return -1;
     json_t *tags = json_array();
@@ -168,7 +169,7 @@ static int patch_tags(json_t *patch, struct connection *connection, const struct
     for (size_t i = 0; i < arguments->given_count; i++) {
         const struct given_flag *given = &arguments->given[i];
         if (text_equal(given->flag->name, "tag") || text_equal(given->flag->name, "untag"))
-            list_set_member(tags, given->value, text_equal(given->flag->name, "tag"));
+            asking_set_listed(tags, given->value, text_equal(given->flag->name, "tag"));
     }
     json_object_set_new(patch, "tags", tags);
     json_decref(run);
@@ -195,7 +196,7 @@ static int patch_start(json_t *patch, const char *started, struct error *error)
 static json_t *make_patch(struct connection *connection, const struct arguments *arguments, const char *id,
                           struct error *error)
 {
-    json_t *patch = flags_as_json(arguments, NAMES("app", "machine", "status", "note"));
+    json_t *patch = asking_flags_object(arguments, NAMES("app", "machine", "status", "note"));
     bool failed = patch_start(patch, argument_text(arguments, "started"), error) < 0 ||
                   patch_fields(patch, "params", arguments, "param", "unset-param", error) < 0 ||
                   patch_fields(patch, "env", arguments, "env", "unset-env", error) < 0 ||
@@ -284,11 +285,11 @@ static void view_purged(struct page *page, json_t *answer, const struct argument
 
 static int run_purge(const struct arguments *arguments, struct error *error)
 {
-    if (confirm(arguments, "Purged runs cannot be restored.", error) < 0)
+    if (asking_confirm(arguments, "Purged runs cannot be restored.", error) < 0)
         return -1;
     struct request request = request_to("POST", "/purge", NULL);
-    request_add_flags(&request, arguments, NAMES("before"));
-    return ask_once(&request, view_purged, arguments, error);
+    asking_add_flags(&request, arguments, NAMES("before"));
+    return asking_once(&request, view_purged, arguments, error);
 }
 
 const struct command purge_command = {

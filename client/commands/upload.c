@@ -2,20 +2,22 @@
 #include <string.h>
 
 #include "client/commands/commands.h"
+#include "client/commands/inputs.h"
+#include "client/commands/reread.h"
 #include "client/commands/tally.h"
-#include "client/inputs.h"
 #include "client/output/report.h"
 #include "client/output/spell.h"
-#include "client/spool.h"
+#include "client/transport/spool.h"
 #include "common/run/run_json.h"
-#include "common/util/text.h"
 #include "common/util/timestamp.h"
 
 enum { MAX_PREVIEW_ROWS = 200 };
 
-struct upload {
-    struct uploader *uploader; /* NULL if no daemon is tried */
-    char *spool;               /* NULL unless undelivered runs go there */
+struct sending {
+    struct import_options given;   /* for its env */
+    struct connection *connection; /* NULL, like the uploader, if no daemon is tried */
+    struct uploader *uploader;
+    char *spool; /* NULL unless undelivered runs go there */
     struct buffer document;
     bool cut_short;
 
@@ -25,10 +27,12 @@ struct upload {
     bool spool_failed;
 };
 
-static void keep_for_later(struct upload *upload, const char *text, size_t length)
+static void keep_for_later(struct sending *upload, struct parcel parcel)
 {
     struct error error = {0};
-    char *path = upload->spool_failed ? NULL : spool_put(upload->spool, text, length, &error);
+    /* sync could not tell whether it is --env that differs. */
+    parcel.imported &= upload->given.env.count == 0;
+    char *path = upload->spool_failed ? NULL : spool_put(upload->spool, parcel, &error);
     if (!path && !upload->spool_failed)
         report_error("%s", error.message);
     upload->spool_failed |= !path;
@@ -37,33 +41,36 @@ static void keep_for_later(struct upload *upload, const char *text, size_t lengt
 }
 
 /* Documents are sent unread, so it is the daemon that misses a name. */
-static const char *remedy_for(const char *reason)
+static const char *remedy_for(struct parcel sent)
 {
-    return text_starts_with(reason, "app: is missing")       ? ", with --app NAME"
-           : text_starts_with(reason, "machine: is missing") ? ", with --machine NAME"
-                                                             : "";
+    struct run *run = run_parse(sent.text, sent.length, &(struct error){0});
+    const char *remedy = run && !run->app       ? ", with --app NAME"
+                         : run && !run->machine ? ", with --machine NAME"
+                                                : "";
+    run_destroy(run);
+    return remedy;
 }
 
-static void on_receipt(void *context, const struct receipt *receipt)
+static void on_receipt(void *context, const struct receipt *given)
 {
-    struct upload *upload = context;
-    tally_add(&upload->tally, receipt);
-    if (receipt->outcome == OUTCOME_REFUSED)
-        report_error("%s: %s%s", receipt->where, receipt->reason, remedy_for(receipt->reason));
-    else if (receipt->outcome == OUTCOME_DIFFERS)
+    struct sending *upload = context;
+    struct receipt receipt = reread_judge(upload->connection, *given, &upload->given.env);
+    tally_add(&upload->tally, &receipt);
+    if (receipt.outcome == OUTCOME_REFUSED)
+        report_error("%s: %s%s", receipt.sent.where, receipt.reason, remedy_for(receipt.sent));
+    else if (receipt.outcome == OUTCOME_DIFFERS)
         report_error("%s: this is run %.0f, which is stored with other content; --replace overwrites it, "
                      "with any edits and whatever was merged or attached",
-                     receipt->where, member_real(receipt->answer, "id"));
-    else if (receipt->outcome == OUTCOME_UNDELIVERED && upload->spool)
-        keep_for_later(upload, receipt->text, receipt->length);
+                     receipt.sent.where, member_real(receipt.answer, "id"));
+    else if (receipt.outcome == OUTCOME_UNDELIVERED && upload->spool)
+        keep_for_later(upload, receipt.sent);
 }
 
-static int send_text(struct upload *upload, const char *text, size_t length, const char *where,
-                     const char *label, struct error *error)
+static int send_text(struct sending *upload, struct parcel parcel, struct error *error)
 {
     if (!upload->uploader) {
-        on_receipt(upload, &(struct receipt){OUTCOME_UNDELIVERED, where, label, text, length});
-    } else if (!uploader_add(upload->uploader, text, length, where, label) && !upload->spool) {
+        on_receipt(upload, &(struct receipt){OUTCOME_UNDELIVERED, parcel});
+    } else if (!uploader_add(upload->uploader, parcel) && !upload->spool) {
         upload->cut_short = true;
         return error_set(error, ERROR_UNAVAILABLE, "the upload was cut short");
     }
@@ -73,23 +80,26 @@ static int send_text(struct upload *upload, const char *text, size_t length, con
 static int send_document(void *context, const char *text, size_t length, const char *where,
                          struct error *error)
 {
-    return send_text(context, text, length, where, NULL, error);
+    return send_text(context, (struct parcel){text, length, where}, error);
 }
 
 static int send_run(void *context, struct run *run, const char *where, struct error *error)
 {
-    struct upload *upload = context;
+    struct sending *upload = context;
     buffer_truncate(&upload->document, 0);
     run_write(run, &upload->document);
     const char *label = arena_format(&run->arena, "%s on %s", run->app, run->machine);
     int result = upload->document.overflowed
                      ? error_set(error, ERROR_TOO_LARGE, "%s: the run's document is larger than 1 GiB", where)
-                     : send_text(upload, upload->document.data, upload->document.length, where, label, error);
+                     : send_text(upload,
+                                 (struct parcel){upload->document.data, upload->document.length, where, label,
+                                                 run->imported},
+                                 error);
     run_destroy(run);
     return result;
 }
 
-static void print_closing_count(const struct upload *upload, const struct inputs *inputs)
+static void print_closing_count(const struct sending *upload, const struct inputs *inputs)
 {
     struct buffer rest = {0};
     size_t unsent = upload->tally.counts[OUTCOME_UNDELIVERED] - upload->spooled;
@@ -104,7 +114,7 @@ static void print_closing_count(const struct upload *upload, const struct inputs
 }
 
 /* A daemon that is away is no failure if the runs can wait in the spool. */
-static int excuse_absence(const struct upload *upload, const struct error *error)
+static int excuse_absence(const struct sending *upload, const struct error *error)
 {
     if (!upload->spool || error->kind != ERROR_UNAVAILABLE)
         return -1;
@@ -112,7 +122,7 @@ static int excuse_absence(const struct upload *upload, const struct error *error
     return 0;
 }
 
-static int send_inputs(struct upload *upload, const struct arguments *arguments, struct error *error)
+static int send_inputs(struct sending *upload, const struct arguments *arguments, struct error *error)
 {
     struct connection *connection = NULL;
     if (!argument_given(arguments, "offline")) {
@@ -120,6 +130,7 @@ static int send_inputs(struct upload *upload, const struct arguments *arguments,
         if (!connection && excuse_absence(upload, error) < 0)
             return -1;
     }
+    upload->connection = connection;
     if (connection)
         upload->uploader =
             uploader_start(connection, argument_given(arguments, "replace"), on_receipt, upload);
@@ -205,12 +216,15 @@ static int run_upload(const struct arguments *arguments, struct error *error)
         return -1;
     if (argument_given(arguments, "dry-run"))
         return preview_inputs(arguments, error);
-    struct upload upload = {
+    struct sending upload = {
         .tally = {argument_given(arguments, "json"), argument_given(arguments, "verbose")}};
     bool may_spool = argument_given(arguments, "spool") || argument_given(arguments, "offline");
     if (may_spool && !(upload.spool = spool_directory(error)))
         return -1;
-    int status = send_inputs(&upload, arguments, error);
+    int status = inputs_read_options(arguments, &upload.given, error) < 0
+                     ? -1
+                     : send_inputs(&upload, arguments, error);
+    options_release(&upload.given);
     buffer_release(&upload.document);
     free(upload.spool);
     return status;

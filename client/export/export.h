@@ -16,7 +16,7 @@ void export_csv_comparison(struct buffer *out, json_t *comparison);
 size_t export_folded(struct buffer *out, struct run *run, const char *metric, const char *root);
 
 /* A scaling study for Extra-P. Zero-initialise it, set `by` and `metric`, add the runs, then write it. */
-struct study {
+struct extrap_study {
     const char *by;     /* params joined by commas; NULL for the numeric ones that vary */
     const char *metric; /* NULL for all */
     struct runs runs;
@@ -25,4 +25,4 @@ struct study {
 
 /* Writes Extra-P's JSON lines. Extra-P refuses a file in which a region's metric is missing at some point, so
  * those are left out and counted. Refuses runs that are not one study. */
-int export_extrap(struct buffer *out, struct study *study, struct error *error);
+int export_extrap(struct buffer *out, struct extrap_study *study, struct error *error);

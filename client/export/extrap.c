@@ -16,7 +16,7 @@ static bool varies(const struct runs *runs, const struct field *field)
     return false;
 }
 
-static int choose_parameters(const struct study *study, struct texts *names, struct arena *arena,
+static int choose_parameters(const struct extrap_study *study, struct texts *names, struct arena *arena,
                              struct error *error)
 {
     const struct fields *params = &study->runs.items[0]->params;
@@ -75,7 +75,7 @@ static int check_repetition(const struct run *first, const struct run *run, cons
 
 /* A measurement is one metric of one call path, in one unit and on one basis. */
 struct writing {
-    const struct study *study;
+    const struct extrap_study *study;
     struct arena arena;
     const char **points; /* of each run */
     size_t point_count;  /* distinct ones */
@@ -121,7 +121,7 @@ static void count_point(struct writing *writing, const char *measurement, const 
 static void visit_metrics(struct writing *writing, size_t position, const struct metrics *metrics,
                           const char *callpath)
 {
-    const struct study *study = writing->study;
+    const struct extrap_study *study = writing->study;
     const struct run *run = study->runs.items[position];
     for (size_t i = 0; i < metrics->count; i++) {
         const struct metric *metric = metrics->items[i];
@@ -179,7 +179,7 @@ static int find_points(struct writing *writing, struct error *error)
     return result;
 }
 
-int export_extrap(struct buffer *out, struct study *study, struct error *error)
+int export_extrap(struct buffer *out, struct extrap_study *study, struct error *error)
 {
     struct writing writing = {study};
     int result = study->runs.count ? find_points(&writing, error)

@@ -35,9 +35,8 @@ static double *own_parts(const struct run *run, const char *name)
          i++) {
         const struct region *parent = run_region_parent(run, run->regions[i]);
         double value = mean_of(run->regions[i], name);
-        size_t position = 0;
-        if (parent && !isnan(value) && lookup_find(&run->regions_by_key, parent->key, &position))
-            own[position] -= value;
+        if (parent && !isnan(value))
+            own[parent->position] -= value;
     }
     return own;
 }

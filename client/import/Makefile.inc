@@ -1,65 +1,72 @@
 noinst_LIBRARIES += libimport.a
 libimport_a_SOURCES = \
+	client/import/flags.c \
 	client/import/formats.c \
 	client/import/formats.h \
-	client/import/formats/caliper.c \
-	client/import/formats/caliper.h \
-	client/import/formats/caliper_profile.c \
-	client/import/formats/caliper_split.c \
+	client/import/formats/caliper/caliper.c \
+	client/import/formats/caliper/caliper.h \
+	client/import/formats/caliper/caliper_profile.c \
+	client/import/formats/caliper/caliper_split.c \
 	client/import/formats/clustercockpit.c \
 	client/import/formats/document.c \
+	client/import/formats/document.h \
 	client/import/formats/extrap.c \
 	client/import/formats/gbench.c \
 	client/import/formats/hyperfine.c \
-	client/import/formats/likwid.c \
-	client/import/formats/likwid.h \
-	client/import/formats/likwid_timeline.c \
-	client/import/formats/maqao.c \
-	client/import/formats/maqao.h \
-	client/import/formats/maqao_index.c \
-	client/import/formats/maqao_regions.c \
-	client/import/formats/maqao_report.c \
-	client/import/formats/maqao_topology.c \
+	client/import/formats/likwid/likwid.c \
+	client/import/formats/likwid/likwid.h \
+	client/import/formats/likwid/likwid_metrics.c \
+	client/import/formats/likwid/likwid_timeline.c \
+	client/import/formats/maqao/maqao.c \
+	client/import/formats/maqao/maqao.h \
+	client/import/formats/maqao/maqao_index.c \
+	client/import/formats/maqao/maqao_regions.c \
+	client/import/formats/maqao/maqao_report.c \
+	client/import/formats/maqao/maqao_run.c \
+	client/import/formats/maqao/maqao_topology.c \
 	client/import/formats/mummi.c \
 	client/import/formats/papi.c \
-	client/import/formats/perf.c \
-	client/import/formats/perf.h \
-	client/import/formats/perf_lines.c \
-	client/import/formats/perf_run.c \
-	client/import/formats/power.c \
-	client/import/formats/power.h \
-	client/import/formats/power_columns.c \
-	client/import/formats/power_trace.c \
-	client/import/formats/power_turbostat.c \
+	client/import/formats/perf/perf.c \
+	client/import/formats/perf/perf.h \
+	client/import/formats/perf/perf_lines.c \
+	client/import/formats/perf/perf_run.c \
+	client/import/formats/power/power.c \
+	client/import/formats/power/power.h \
+	client/import/formats/power/power_columns.c \
+	client/import/formats/power/power_trace.c \
+	client/import/formats/power/power_turbostat.c \
 	client/import/formats/reframe.c \
 	client/import/formats/sacct.c \
-	client/import/formats/table.c \
-	client/import/formats/table.h \
-	client/import/formats/table_roles.c \
+	client/import/formats/table/table.c \
+	client/import/formats/table/table.h \
+	client/import/formats/table/table_roles.c \
 	client/import/formats/tau.c \
 	client/import/import.h \
-	client/import/input.c \
-	client/import/input.h \
-	client/import/options.c \
-	client/import/readers/cells.c \
-	client/import/readers/cells.h \
-	client/import/readers/dates.c \
-	client/import/readers/dates.h \
-	client/import/readers/decode.c \
-	client/import/readers/decode.h \
-	client/import/readers/digest.c \
-	client/import/readers/digest.h \
-	client/import/readers/facts.c \
-	client/import/readers/facts.h \
-	client/import/readers/html.c \
-	client/import/readers/html.h \
-	client/import/readers/json.c \
-	client/import/readers/json.h \
-	client/import/readers/numerals.c \
-	client/import/readers/numerals.h \
-	client/import/readers/sheet.c \
-	client/import/readers/words.c \
-	client/import/readers/words.h \
+	client/import/input/dates.c \
+	client/import/input/dates.h \
+	client/import/input/facts.c \
+	client/import/input/facts.h \
+	client/import/input/importer.h \
+	client/import/input/input.c \
+	client/import/input/input.h \
+	client/import/input/loose_json.c \
+	client/import/input/loose_json.h \
+	client/import/input/numerals.c \
+	client/import/input/numerals.h \
+	client/import/input/options.c \
+	client/import/input/options.h \
+	client/import/table/cells.c \
+	client/import/table/cells.h \
+	client/import/table/sheet.c \
+	client/import/table/sheet.h \
+	client/import/text/decode.c \
+	client/import/text/decode.h \
+	client/import/text/digest.c \
+	client/import/text/digest.h \
+	client/import/text/html.c \
+	client/import/text/html.h \
+	client/import/text/words.c \
+	client/import/text/words.h \
 	client/import/walk.c
 
 EXTRA_DIST += \

@@ -2,6 +2,10 @@
 
 #include <strings.h>
 
+extern const struct importer document_importer, mummi_importer, maqao_importer, papi_importer, perf_importer,
+    likwid_importer, power_importer, sacct_importer, caliper_importer, tau_importer, clustercockpit_importer,
+    reframe_importer, gbench_importer, hyperfine_importer, extrap_importer, table_importer;
+
 /* In the order of detection: formats with a clear signature first, and anyone's table last. */
 static const struct importer *const IMPORTERS[] = {
     &document_importer, &mummi_importer,     &maqao_importer,          &papi_importer,
@@ -10,15 +14,15 @@ static const struct importer *const IMPORTERS[] = {
     &perf_importer,     &sacct_importer,     &power_importer,          &table_importer,
 };
 
-const struct import_format *import_format_at(size_t position)
+const struct importer *import_format_at(size_t position)
 {
-    return position < COUNT_OF(IMPORTERS) ? &IMPORTERS[position]->about : NULL;
+    return position < COUNT_OF(IMPORTERS) ? IMPORTERS[position] : NULL;
 }
 
-const struct importer *importer_named(const char *name)
+const struct importer *import_format_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
-        if (strcasecmp(IMPORTERS[i]->about.name, name) == 0)
+        if (strcasecmp(IMPORTERS[i]->name, name) == 0)
             return IMPORTERS[i];
     }
     return NULL;
@@ -26,10 +30,10 @@ const struct importer *importer_named(const char *name)
 
 static bool is_allowed(const struct input *input, const struct importer *importer)
 {
-    return !input->options->format || importer_named(input->options->format) == importer;
+    return !input->options->format || import_format_named(input->options->format) == importer;
 }
 
-const struct importer *importer_for_file(struct input *input)
+const struct importer *formats_detect_file(struct input *input)
 {
     for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
         if (is_allowed(input, IMPORTERS[i]) && IMPORTERS[i]->detect(input))
@@ -38,7 +42,7 @@ const struct importer *importer_for_file(struct input *input)
     return NULL;
 }
 
-const struct importer *importer_for_directory(struct input *directory)
+const struct importer *formats_detect_directory(struct input *directory)
 {
     for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
         const struct importer *importer = IMPORTERS[i];

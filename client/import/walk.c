@@ -8,8 +8,9 @@
 #include <zlib.h>
 
 #include "client/import/formats.h"
-#include "client/import/readers/decode.h"
-#include "client/import/readers/json.h"
+#include "client/import/formats/document.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/text/decode.h"
 #include "common/util/text.h"
 
 enum {
@@ -40,7 +41,7 @@ static void skip(const struct import_job *job, const char *path, const char *rea
 static void conclude(struct input *input, const struct importer *importer, int status)
 {
     if (status == 0 && input->emitted == 0 && input->refused == 0)
-        status = input_fail(input, 0, "read as %s, it holds no run", importer->about.name);
+        status = input_fail(input, 0, "read as %s, it holds no run", importer->name);
     if (status < 0 && !input->job->stopped)
         input_refuse_record(input);
 }
@@ -57,7 +58,7 @@ static void reject(struct input *input, bool named)
     if (reason)
         input_set_error(input, 0, "%s%s", reason,
                         input->is_binary ? "; save a spreadsheet as CSV, and unpack an archive" : "");
-    else if (!json_start(input) || input_require_json(input))
+    else if (!loose_json_start(input) || loose_json_require(input))
         input_set_error(input, 0,
                         "its content is in no known format; `perfvault formats` lists them, and --format "
                         "names one");
@@ -67,9 +68,9 @@ static void reject(struct input *input, bool named)
 static void read_content(struct input *input, bool named)
 {
     input->was_named = named;
-    const struct importer *importer = input->line_count > 0 ? importer_for_file(input) : NULL;
+    const struct importer *importer = input->line_count > 0 ? formats_detect_file(input) : NULL;
     if (!importer && named && input->options->format && input->line_count > 0)
-        importer = importer_named(input->options->format);
+        importer = import_format_named(input->options->format);
     if (!importer) {
         reject(input, named);
         return;
@@ -123,7 +124,7 @@ static int stream_documents(struct input *input, gzFile file, struct buffer *byt
 
 static bool may_stream(const struct input *input)
 {
-    return !input->options->format || importer_named(input->options->format) == &document_importer;
+    return !input->options->format || import_format_named(input->options->format) == &document_importer;
 }
 
 static void read_open_file(struct input *input, gzFile file, bool named)
@@ -195,7 +196,7 @@ static void find_in_directory(struct walk *walk, const char *path, int depth)
 {
     struct input directory;
     input_init(&directory, &walk->job, path);
-    const struct importer *report = importer_for_directory(&directory);
+    const struct importer *report = formats_detect_directory(&directory);
     if (report)
         add_found(walk, (struct found){path, report, NULL});
     struct texts names = report && !report->owns_entry ? (struct texts){0} : input_list(&directory, ".");

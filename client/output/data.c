@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/output/report.h"
+#include "common/util/json_writer.h"
 #include "common/util/text.h"
 
 static void print_to_terminal(const char *bytes, size_t length)
@@ -48,5 +49,14 @@ int data_print_buffer(struct buffer *buffer, struct error *error)
     int result = buffer->overflowed ? error_set(error, ERROR_TOO_LARGE, "the output is larger than 1 GiB")
                                     : data_print(buffer->data, buffer->length, error);
     buffer_truncate(buffer, 0);
+    return result;
+}
+
+int data_print_json(json_t *value, struct error *error)
+{
+    struct buffer text = {0};
+    writer_tree(&(struct json_writer){.out = &text}, value);
+    int result = data_print_buffer(&text, error);
+    buffer_release(&text);
     return result;
 }

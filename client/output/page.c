@@ -109,3 +109,13 @@ void page_command(struct page *page, const char *text)
     buffer_printf(&page->out, "    %s\n", page_escape(page, text));
     page->needs_gap = true;
 }
+
+void page_print_line(const char *format, ...)
+{
+    struct page page = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    puts(page_escape(&page, arena_vformat(&page.arena, format, arguments)));
+    va_end(arguments);
+    page_release(&page);
+}

@@ -17,6 +17,8 @@ struct page page_for_stdout(void);
 /* Writes it there, and releases it. */
 void page_print(struct page *page);
 void page_release(struct page *page);
+/* Prints one line, which needs no page. */
+void page_print_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Text that lives as long as the page. */
 NEVER_NULL const char *page_format(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -87,7 +87,7 @@ static size_t gap_before(const struct column *column)
 static size_t held_width(const struct column *column, size_t width, size_t ceiling)
 {
     ceiling += column->prominent ? ceiling / 2 : 0;
-    return column->kind >= COLUMN_CUT && width > ceiling ? ceiling : width;
+    return (column->kind == COLUMN_CUT || column->kind == COLUMN_WRAP) && width > ceiling ? ceiling : width;
 }
 
 /* The table's width if every column that can give way were held to `ceiling`. */

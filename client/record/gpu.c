@@ -48,8 +48,8 @@ struct run *gpu_stop(struct gpu_monitor *monitor, struct run *run)
     if (lseek(monitor->output, 0, SEEK_SET) == 0 &&
         path_read_descriptor(&text, monitor->output, "nvidia-smi", &error) == 0 && text.length > 0) {
         const char *last_newline = strrchr(text.data, '\n');
-        trace = harvest_bytes("power", "nvidia-smi", text.data,
-                              last_newline ? (size_t)(last_newline - text.data) + 1 : 0, &error);
+        trace = harvest_run("power", "nvidia-smi", text.data,
+                            last_newline ? (size_t)(last_newline - text.data) + 1 : 0, &error);
     }
     if (!trace || !trace->has_started || !trace_extent(trace, &extent)) {
         size_t first_line = strcspn(buffer_text(&text), "\n");

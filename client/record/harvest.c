@@ -29,9 +29,8 @@ static void keep_fault(void *context, const struct error *error)
     harvest->failed = true;
 }
 
-/* Reads the file or directory `name` if `bytes` is NULL. */
-static struct run *harvest_run(const char *format, const char *name, const char *bytes, size_t length,
-                               struct error *error)
+struct run *harvest_run(const char *format, const char *name, const char *bytes, size_t length,
+                        struct error *error)
 {
     struct harvest harvest = {.error = error};
     const struct import_options options = {.format = format, .timezone = "UTC"};
@@ -45,13 +44,7 @@ static struct run *harvest_run(const char *format, const char *name, const char 
     return NULL;
 }
 
-struct run *harvest_bytes(const char *format, const char *name, const char *bytes, size_t length,
-                          struct error *error)
-{
-    return harvest_run(format, name, bytes, length, error);
-}
-
-void papi_output_watch(struct papi_output *output, struct run *run)
+void harvest_papi_watch(struct papi_output *output, struct run *run)
 {
     const char *parent = system_variable("PAPI_OUTPUT_DIRECTORY");
     output->path = arena_format(&run->arena, "%s%spapi_hl_output", parent ? parent : "", parent ? "/" : "");
@@ -59,7 +52,7 @@ void papi_output_watch(struct papi_output *output, struct run *run)
         output->before = (struct stat){0};
 }
 
-struct run *papi_output_collect(const struct papi_output *output, struct run *run)
+struct run *harvest_papi_collect(const struct papi_output *output, struct run *run)
 {
     struct stat after;
     struct error error = {0};
@@ -74,7 +67,7 @@ struct run *papi_output_collect(const struct papi_output *output, struct run *ru
     return found;
 }
 
-int papi_output_merge(const struct run *output, struct run *run, struct error *error)
+int harvest_papi_merge(const struct run *output, struct run *run, struct error *error)
 {
     struct merge_result result;
     for (size_t i = 0; i < output->metrics.count; i++) {

@@ -5,9 +5,9 @@
 
 #include "common/run/run.h"
 
-/* The one run in these bytes, whose times are UTC; the caller destroys it. */
-struct run *harvest_bytes(const char *format, const char *name, const char *bytes, size_t length,
-                          struct error *error);
+/* The one run in these bytes, or without them in the path `name`. Times are UTC. The caller destroys it. */
+struct run *harvest_run(const char *format, const char *name, const char *bytes, size_t length,
+                        struct error *error);
 
 /* PAPI's high-level API makes its output directory anew for each run. */
 struct papi_output {
@@ -16,10 +16,10 @@ struct papi_output {
 };
 
 /* The path lives in the run's arena. */
-void papi_output_watch(struct papi_output *output, struct run *run);
+void harvest_papi_watch(struct papi_output *output, struct run *run);
 /* The output's run if the command wrote one, for the caller to destroy. A fault becomes a warning in `run`.
  */
-struct run *papi_output_collect(const struct papi_output *output, struct run *run);
+struct run *harvest_papi_collect(const struct papi_output *output, struct run *run);
 /* Adds it to the run. PAPI counts every rank, so its counts take their names from record's own. After an
  * error the run is fit only to be destroyed. */
-int papi_output_merge(const struct run *output, struct run *run, struct error *error);
+int harvest_papi_merge(const struct run *output, struct run *run, struct error *error);

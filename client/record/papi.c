@@ -2,7 +2,7 @@
  * that record spends on waiting are included. */
 #include "config.h"
 
-#include "client/record/counters.h"
+#include "client/record/counter.h"
 
 #ifdef HAVE_PAPI
 

@@ -1,5 +1,6 @@
 #include "client/record/record.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -9,7 +10,6 @@
 #include "client/record/harvest.h"
 #include "client/record/rapl.h"
 #include "client/record/system.h"
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -42,27 +42,42 @@ static void store_usage(const struct child *child, enum basis basis, struct run 
         ->basis = basis;
 }
 
+/* Of a run as measure_once makes it, which has no params, regions or locations yet. */
+static struct run *copy_measurements(const struct run *run)
+{
+    assert(run->params.count == 0 && run->region_count == 0 && run->location_count == 0);
+    struct run *copy = run_create();
+    copy->has_started = run->has_started;
+    copy->started_us = run->started_us;
+    fields_set_all(&copy->env, &copy->arena, &run->env);
+    fields_set_all(&copy->source.fields, &copy->arena, &run->source.fields);
+    for (size_t i = 0; i < run->source.warnings.count; i++)
+        run_warn(copy, "%s", run->source.warnings.items[i]);
+    for (size_t i = 0; i < run->metrics.count; i++)
+        run_copy_metric(copy, &copy->metrics, run->metrics.items[i]->name, run->metrics.items[i]);
+    for (size_t i = 0; i < run->series_count; i++) {
+        const struct series *series = run->series[i];
+        struct series *added = run_add_series(copy, series->name, series->unit, series->scope);
+        added->t = numbers_copy(&series->t, &copy->arena);
+        added->v = numbers_copy(&series->v, &copy->arena);
+    }
+    return copy;
+}
+
 /* Merges into a copy, so that a fault in PAPI's files cannot cost record's own measurements. */
 static struct run *with_papi_output(struct run *run, const struct papi_output *watched)
 {
-    struct run *output = papi_output_collect(watched, run);
-    struct run *merged = NULL;
-    struct buffer text = {0};
-    struct error error = {0};
+    struct run *output = harvest_papi_collect(watched, run);
     if (!output)
         return run;
-    run_write(run, &text);
-    merged = run_parse(buffer_text(&text), text.length, &error);
-    if (merged && papi_output_merge(output, merged, &error) == 0) {
-        run_destroy(run);
-        run = merged;
-    } else {
+    struct run *merged = copy_measurements(run);
+    struct error error = {0};
+    bool failed = harvest_papi_merge(output, merged, &error) < 0;
+    if (failed)
         run_warn(run, "PAPI's output was left out: %s", error.message);
-        run_destroy(merged);
-    }
     run_destroy(output);
-    buffer_release(&text);
-    return run;
+    run_destroy(failed ? merged : run);
+    return failed ? run : merged;
 }
 
 static const char *events_to_count(const struct record_plan *plan, struct run *run)
@@ -84,7 +99,7 @@ static struct recording measure_once(const struct record_plan *plan)
     struct child child;
     struct error ignored = {0};
     counters_choose(&counters, plan->unmeasured ? "none" : events_to_count(plan, run), run);
-    papi_output_watch(&papi_output, run);
+    harvest_papi_watch(&papi_output, run);
     counters_before_fork(&counters, run);
     int fault = child_prepare(&child, plan->command);
     struct rapl *rapl = plan->unmeasured ? NULL : rapl_open(run);

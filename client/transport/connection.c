@@ -204,6 +204,8 @@ static int fail_by_status(struct transfer *transfer)
                      "%s answered with HTTP status %ld, and not as perfvaultd does; check the address and "
                      "any proxy on the way",
                      endpoint->url, request->status);
+    if (member_text(problem, "code"))
+        error_set_code(error, member_text(problem, "code"));
     error->column = (int)json_integer_value(json_object_get(problem, "column"));
     request->line = (long)json_integer_value(json_object_get(problem, "line"));
     /* After a proxy's 502 or 504 the daemon may have acted; after its own 503 it has not. */

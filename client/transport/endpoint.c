@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "client/files.h"
 #include "client/output/spell.h"
+#include "client/transport/files.h"
 #include "common/util/json_writer.h"
 #include "common/util/local_daemon.h"
 #include "common/util/path.h"
@@ -64,7 +64,7 @@ static int store_logins(json_t *logins, struct error *error)
     return result;
 }
 
-int logins_save(const struct endpoint *endpoint, struct error *error)
+int endpoint_save_login(const struct endpoint *endpoint, struct error *error)
 {
     json_t *logins = load_logins(error);
     if (!logins)
@@ -79,7 +79,7 @@ int logins_save(const struct endpoint *endpoint, struct error *error)
     return store_logins(logins, error);
 }
 
-int logins_forget(struct endpoint *endpoint, struct error *error)
+int endpoint_forget_login(struct endpoint *endpoint, struct error *error)
 {
     json_t *logins = load_logins(error);
     if (!logins)

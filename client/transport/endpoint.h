@@ -27,6 +27,6 @@ bool endpoint_token_still_fits(const struct endpoint *endpoint);
 void endpoint_release(struct endpoint *endpoint);
 
 /* Saves the endpoint, and makes it the default. */
-int logins_save(const struct endpoint *endpoint, struct error *error);
+int endpoint_save_login(const struct endpoint *endpoint, struct error *error);
 /* Forgets the login at endpoint->url, or if that is NULL the default one, whose address it then sets. */
-int logins_forget(struct endpoint *endpoint, struct error *error);
+int endpoint_forget_login(struct endpoint *endpoint, struct error *error);

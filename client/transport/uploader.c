@@ -11,14 +11,10 @@
  */
 enum { BATCH_DOCUMENTS = 2000, BATCH_BYTES = 4 << 20 };
 
-struct document {
-    size_t start, length; /* in the batch's body, where a newline follows */
-    const char *where, *label;
-};
-
-struct batch {
+struct shipment {
     struct buffer body;
-    struct document documents[BATCH_DOCUMENTS];
+    struct parcel parcels[BATCH_DOCUMENTS];
+    size_t starts[BATCH_DOCUMENTS + 1]; /* of each parcel's line in the body, and of the next to come */
     size_t count;
     struct arena arena;
 };
@@ -29,12 +25,12 @@ struct uploader {
     receipt_handler *handler;
     void *context;
 
-    struct batch batches[2];
-    struct batch *filling;
+    struct shipment batches[2];
+    struct shipment *filling;
     bool stopped; /* `failed`, as last seen by the caller's thread */
 
     /* The sending thread's, from its start until it is joined. */
-    struct batch *sending;
+    struct shipment *sending;
     bool failed;
     struct error failure;
 
@@ -57,11 +53,8 @@ struct uploader *uploader_start(struct connection *connection, bool replace, rec
 
 static void give_receipt(struct uploader *uploader, size_t position, struct receipt receipt)
 {
-    const struct document *document = &uploader->sending->documents[position];
-    receipt.where = document->where;
-    receipt.label = document->label;
-    receipt.text = buffer_text(&uploader->sending->body) + document->start;
-    receipt.length = document->length;
+    receipt.sent = uploader->sending->parcels[position];
+    receipt.sent.text = uploader->sending->body.data + uploader->sending->starts[position];
     uploader->handler(uploader->context, &receipt);
 }
 
@@ -87,11 +80,11 @@ static bool acknowledges(const json_t *runs, size_t count)
 /* Gives the receipts if all went well. Otherwise *line is the document at fault, from 1, or 0. */
 static int post(struct uploader *uploader, size_t first, size_t end, size_t *line, struct error *error)
 {
-    const struct document *documents = uploader->sending->documents;
+    const size_t *starts = uploader->sending->starts;
     struct request request = request_to("POST", uploader->replace ? "/runs?replace=true" : "/runs", NULL);
     request.content_type = "application/x-ndjson";
-    request.body = uploader->sending->body.data + documents[first].start;
-    request.body_length = documents[end - 1].start + documents[end - 1].length + 1 - documents[first].start;
+    request.body = uploader->sending->body.data + starts[first];
+    request.body_length = starts[end] - starts[first];
     json_t *answer = connection_ask(uploader->connection, &request, error);
     json_t *runs = json_object_get(answer, "runs");
     int result = answer ? 0 : -1;
@@ -106,16 +99,6 @@ static int post(struct uploader *uploader, size_t first, size_t end, size_t *lin
     json_decref(answer);
     request_release(&request);
     return result;
-}
-
-/* The daemon counts the lines of the batch, which mean nothing to the user. */
-static const char *without_line_number(const char *detail)
-{
-    if (!text_starts_with(detail, "line "))
-        return detail;
-    const char *rest = detail + strlen("line ");
-    rest += strspn(rest, "0123456789");
-    return text_starts_with(rest, ": ") ? rest + 2 : detail;
 }
 
 static void send_range(struct uploader *uploader, size_t first, size_t end);
@@ -138,9 +121,12 @@ static void send_range(struct uploader *uploader, size_t first, size_t end)
     if (line > 0 || (document_at_fault && end - first == 1)) {
         size_t bad = line > 0 ? first + line - 1 : first;
         send_range(uploader, first, bad);
+        /* A problem with a line has that before its first colon. It is the batch's, and means nothing to
+         * users. */
+        const char *colon = line > 0 ? strstr(error.message, ": ") : NULL;
         give_receipt(
             uploader, bad,
-            (struct receipt){.outcome = OUTCOME_REFUSED, .reason = without_line_number(error.message)});
+            (struct receipt){.outcome = OUTCOME_REFUSED, .reason = colon ? colon + 2 : error.message});
         send_halves(uploader, bad + 1, end);
     } else if (document_at_fault) {
         send_halves(uploader, first, end);
@@ -156,7 +142,7 @@ static void send_range(struct uploader *uploader, size_t first, size_t end)
 static void *send_batch(void *context)
 {
     struct uploader *uploader = context;
-    struct batch *batch = uploader->sending;
+    struct shipment *batch = uploader->sending;
     send_range(uploader, 0, batch->count);
     batch->count = 0;
     buffer_truncate(&batch->body, 0);
@@ -171,7 +157,7 @@ static void swap_batches(struct uploader *uploader)
         pthread_join(uploader->thread, NULL);
     uploader->thread_runs = false;
     uploader->stopped = uploader->failed;
-    struct batch *full = uploader->filling;
+    struct shipment *full = uploader->filling;
     uploader->filling = uploader->sending;
     uploader->sending = full;
 }
@@ -183,24 +169,25 @@ static void join_lines(char *text, size_t length)
         *text = '\t';
 }
 
-bool uploader_add(struct uploader *uploader, const char *text, size_t length, const char *where,
-                  const char *label)
+bool uploader_add(struct uploader *uploader, struct parcel parcel)
 {
-    struct batch *batch = uploader->filling;
-    if (batch->count == BATCH_DOCUMENTS || (batch->count > 0 && batch->body.length + length > BATCH_BYTES)) {
+    struct shipment *batch = uploader->filling;
+    if (batch->count == BATCH_DOCUMENTS ||
+        (batch->count > 0 && batch->body.length + parcel.length > BATCH_BYTES)) {
         swap_batches(uploader);
         uploader->thread_runs = pthread_create(&uploader->thread, NULL, send_batch, uploader) == 0;
         if (!uploader->thread_runs)
             send_batch(uploader);
         batch = uploader->filling;
     }
-    size_t start = batch->body.length;
     batch->body.limit = SIZE_MAX / 2; /* the readers have limits of their own, and the daemon names its */
-    buffer_append(&batch->body, text, length);
+    buffer_append(&batch->body, parcel.text, parcel.length);
     buffer_add_char(&batch->body, '\n');
-    join_lines(batch->body.data + start, length);
-    batch->documents[batch->count++] =
-        (struct document){start, length, arena_text(&batch->arena, where), arena_text(&batch->arena, label)};
+    join_lines(batch->body.data + batch->starts[batch->count], parcel.length);
+    parcel.where = arena_text(&batch->arena, parcel.where);
+    parcel.label = arena_text(&batch->arena, parcel.label);
+    batch->parcels[batch->count++] = parcel;
+    batch->starts[batch->count] = batch->body.length;
     return !uploader->stopped;
 }
 

@@ -10,6 +10,7 @@
 enum outcome {
     OUTCOME_STORED,
     OUTCOME_KNOWN,
+    OUTCOME_READ_ANEW, /* known, but stored as read by another importer or with other flags; see reread.h */
     OUTCOME_REPLACED,
     OUTCOME_DELETED,     /* known, and waiting to be purged */
     OUTCOME_DIFFERS,     /* its uid is known, with other content; nothing was stored */
@@ -18,25 +19,29 @@ enum outcome {
     OUTCOME_COUNT,
 };
 
+struct parcel {
+    const char *text; /* a run document */
+    size_t length;
+    const char *where, *label; /* the label may be NULL */
+    bool imported;             /* see struct run */
+};
+
 /* Borrowed for the call. */
 struct receipt {
     enum outcome outcome;
-    const char *where, *label; /* as given to uploader_add */
-    const char *text;
-    size_t length;
+    struct parcel sent;
     json_t *answer;     /* the daemon's {"id", "uid", "created", ...}; NULL if refused or undelivered */
     const char *reason; /* if refused */
 };
 
-/* Called on the uploader's thread. */
+/* Called on the uploader's thread, between requests, so it may use the connection. */
 typedef void receipt_handler(void *context, const struct receipt *receipt);
 
 /* Borrows the connection until uploader_finish. */
 NEVER_NULL struct uploader *uploader_start(struct connection *connection, bool replace,
                                            receipt_handler *handler, void *context);
-/* Copies its arguments; `label` may be NULL. Returns false once it is known that nothing more gets through.
+/* Copies the texts. Returns false once it is known that nothing more gets through.
  */
-bool uploader_add(struct uploader *uploader, const char *text, size_t length, const char *where,
-                  const char *label);
+bool uploader_add(struct uploader *uploader, struct parcel parcel);
 /* Sends the rest and destroys the uploader. Fails if any document was undelivered. */
 int uploader_finish(struct uploader *uploader, struct error *error);

@@ -101,7 +101,7 @@ static void add_judged(struct table *table, const json_t *judged, const char *un
     if (text_equal(status, "appeared") || text_equal(status, "vanished"))
         table_add_styled(table, status, STYLE_NOTICE);
     else
-        table_add_verdict(table, judged);
+        view_add_verdict(table, judged);
 }
 
 static bool is_change(const json_t *judged)

@@ -30,7 +30,7 @@ static void view_segments(struct page *page, const json_t *series, struct scale 
         table_add(&table, page_format(page, "%.0f", member_real(segment, "last") - (double)first + 1));
         table_add(&table, spell_scaled(page, json_object_get(segment, "level"), scale));
         table_add(&table, spell_change(page, json_object_get(change, "ratio")));
-        table_add_verdict(&table, change);
+        view_add_verdict(&table, change);
     }
     table_finish(&table);
 }

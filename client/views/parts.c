@@ -30,20 +30,15 @@ const char *view_group_title(const char *group)
                                            : "Other";
 }
 
-void table_add_verdict(struct table *table, const json_t *judged)
+void view_add_verdict(struct table *table, const json_t *judged)
 {
-    const char *verdict = member_text(judged, "verdict");
-    const char *reason = member_text(judged, "reason");
-    if (text_equal(verdict, "no_change"))
-        table_add_styled(table, text_equal(reason, "below_threshold") ? "negligible" : "no change",
-                         STYLE_QUIET);
-    else if (text_equal(verdict, "unknown"))
-        table_add_styled(table, text_equal(reason, "inconclusive") ? "inconclusive" : "unknown", STYLE_QUIET);
-    else
-        table_add_styled(table, verdict,
-                         text_equal(verdict, "worse")    ? STYLE_BAD
-                         : text_equal(verdict, "better") ? STYLE_GOOD
-                                                         : STYLE_NOTICE);
+    const char *verdict = spell_word(judged, "verdict");
+    table_add_styled(
+        table, member_text(judged, "verdict") ? figure_verdict(verdict, member_text(judged, "reason")) : NULL,
+        text_equal(verdict, "worse")     ? STYLE_BAD
+        : text_equal(verdict, "better")  ? STYLE_GOOD
+        : text_equal(verdict, "changed") ? STYLE_NOTICE
+                                         : STYLE_QUIET);
 }
 
 const char *view_region_name(struct page *page, const json_t *path)

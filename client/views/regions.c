@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "client/views/views.h"
-#include "common/run/vocabulary.h"
-#include "common/util/lookup.h"
+#include "common/run/run.h"
 #include "common/util/text.h"
 
 /* Up to FEW_REGIONS are each shown in full, instead of as a tree. */
@@ -17,16 +16,16 @@ enum {
     MAX_INDENT_LEVELS = 12
 };
 
-struct node {
+struct tree_node {
     json_t *region;
     double weight;
     size_t position;
-    struct node *parent, *first_child, *next_sibling;
+    struct tree_node *parent, *first_child, *next_sibling;
     bool shown;
 };
 
 struct tree {
-    struct node *nodes;
+    struct tree_node *nodes;
     size_t count;
     const char *metrics[MAX_METRIC_COLUMNS];
     struct scale scales[MAX_METRIC_COLUMNS];
@@ -39,7 +38,7 @@ static json_t *metric_of(const json_t *region, const char *name)
     return json_object_get(json_object_get(region, "metrics"), name);
 }
 
-static json_t *path_of(const struct node *node)
+static json_t *path_of(const struct tree_node *node)
 {
     return json_object_get(node->region, "path");
 }
@@ -85,46 +84,43 @@ static void choose_metrics(struct tree *tree, const char *wanted, bool nested)
 }
 
 /* Gives each node its nearest ancestor among the regions. Returns whether any has one. */
-static bool find_parents(struct page *page, struct tree *tree)
+static bool find_parents(struct tree *tree)
 {
-    struct lookup by_path = {0};
+    struct run *run = run_create();
+    for (size_t i = 0; i < tree->count; i++) {
+        struct texts path = {0};
+        const json_t *names = path_of(&tree->nodes[i]);
+        for (size_t level = 0; json_is_string(json_array_get(names, level)); level++)
+            texts_borrow(&path, &run->arena, json_string_value(json_array_get(names, level)));
+        run_region(run, path.items, path.count);
+    }
+    /* Only an answer that repeats a path has fewer regions than nodes; it is shown flat. */
     bool nested = false;
-    const char **keys = arena_alloc(&page->arena, tree->count, sizeof *keys);
-    for (size_t i = 0; i < tree->count; i++) {
-        keys[i] = spell_joined(page, path_of(&tree->nodes[i]), "\x1f");
-        keys[i] = keys[i] ? keys[i] : "";
-        lookup_put(&by_path, &page->arena, keys[i], i);
+    for (size_t i = 0; run->region_count == tree->count && i < tree->count; i++) {
+        const struct region *parent = run_region_parent(run, run->regions[i]);
+        tree->nodes[i].parent = parent ? &tree->nodes[parent->position] : NULL;
+        nested |= parent != NULL;
     }
-    for (size_t i = 0; i < tree->count; i++) {
-        char *key = memory_text(keys[i]);
-        size_t found = 0;
-        for (char *cut; !tree->nodes[i].parent && (cut = strrchr(key, '\x1f'));) {
-            *cut = '\0';
-            if (lookup_find(&by_path, key, &found))
-                tree->nodes[i].parent = &tree->nodes[found];
-        }
-        nested |= tree->nodes[i].parent != NULL;
-        free(key);
-    }
+    run_destroy(run);
     return nested;
 }
 
 static int compare_weights(const void *left, const void *right)
 {
-    const struct node *a = *(struct node *const *)left;
-    const struct node *b = *(struct node *const *)right;
+    const struct tree_node *a = *(struct tree_node *const *)left;
+    const struct tree_node *b = *(struct tree_node *const *)right;
     if (a->weight != b->weight)
         return a->weight > b->weight ? -1 : 1;
     return a->position < b->position ? -1 : 1;
 }
 
 /* Shows the heaviest `limit` nodes and their ancestors, and links them. Returns the first root. */
-static struct node *link_heaviest(struct page *page, struct tree *tree, size_t limit)
+static struct tree_node *link_heaviest(struct page *page, struct tree *tree, size_t limit)
 {
-    struct node **ranked = arena_alloc(&page->arena, tree->count, sizeof *ranked);
-    struct node *first_root = NULL;
+    struct tree_node **ranked = arena_alloc(&page->arena, tree->count, sizeof *ranked);
+    struct tree_node *first_root = NULL;
     for (size_t i = 0; i < tree->count; i++) {
-        struct node *node = ranked[i] = &tree->nodes[i];
+        struct tree_node *node = ranked[i] = &tree->nodes[i];
         double value =
             tree->metric_count ? member_real(metric_of(node->region, tree->metrics[0]), "value") : 0;
         node->weight = isnan(value) ? -INFINITY : value;
@@ -132,11 +128,11 @@ static struct node *link_heaviest(struct page *page, struct tree *tree, size_t l
     qsort(ranked, tree->count, sizeof *ranked, compare_weights);
     for (size_t i = 0; i < limit; i++) {
         ranked[i]->shown = true;
-        for (struct node *node = ranked[i]->parent; node && !node->shown; node = node->parent)
+        for (struct tree_node *node = ranked[i]->parent; node && !node->shown; node = node->parent)
             node->shown = true;
     }
     for (size_t i = tree->count; i-- > 0;) {
-        struct node **first = ranked[i]->parent ? &ranked[i]->parent->first_child : &first_root;
+        struct tree_node **first = ranked[i]->parent ? &ranked[i]->parent->first_child : &first_root;
         if (ranked[i]->shown) {
             ranked[i]->next_sibling = *first;
             *first = ranked[i];
@@ -146,7 +142,7 @@ static struct node *link_heaviest(struct page *page, struct tree *tree, size_t l
 }
 
 /* The part of the path below the parent's. */
-static const char *node_label(struct page *page, const struct node *node)
+static const char *node_label(struct page *page, const struct tree_node *node)
 {
     json_t *rest = json_array();
     for (size_t i = node->parent ? json_array_size(path_of(node->parent)) : 0;
@@ -180,7 +176,7 @@ static const char *describe_samples(struct page *page, const json_t *metric)
                        spell_quantity(page, high, unit));
 }
 
-static size_t add_rows(struct table *table, const struct tree *tree, const struct node *node, int level)
+static size_t add_rows(struct table *table, const struct tree *tree, const struct tree_node *node, int level)
 {
     struct page *page = table->page;
     size_t rows = 0;
@@ -209,7 +205,7 @@ static size_t add_rows(struct table *table, const struct tree *tree, const struc
 static bool times_are_mixed(const struct tree *tree)
 {
     for (size_t i = 0; tree->metric_count && i < tree->count; i++) {
-        const struct node *node = &tree->nodes[i];
+        const struct tree_node *node = &tree->nodes[i];
         if (node->shown && node->weight > 0 && node->weight * tree->scales[0].factor < 1e-3)
             return text_equal(member_text(metric_of(node->region, tree->metrics[0]), "unit"), "s");
     }
@@ -236,10 +232,10 @@ void view_region_tree(struct page *page, json_t *run, const struct arguments *ar
     }
     tree.nodes = arena_alloc(&page->arena, tree.count, sizeof *tree.nodes);
     for (size_t i = 0; i < tree.count; i++)
-        tree.nodes[i] = (struct node){json_array_get(regions, i), .position = i};
+        tree.nodes[i] = (struct tree_node){json_array_get(regions, i), .position = i};
     const char *wanted = argument_text(arguments, "region-metric");
-    choose_metrics(&tree, wanted, find_parents(page, &tree));
-    const struct node *first =
+    choose_metrics(&tree, wanted, find_parents(&tree));
+    const struct tree_node *first =
         link_heaviest(page, &tree, view_row_limit(arguments, tree.count, USUAL_REGIONS));
     tree.mixed_times = times_are_mixed(&tree);
 

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "client/views/views.h"
+#include "common/run/vocabulary.h"
+#include "common/util/names.h"
 #include "common/util/text.h"
 
 enum { MAX_LISTED_COLUMNS = 64, MAX_HEADLINES = 5, MAX_IDS_SHOWN = 5, WIDTH_FOR_TIMES = 110 };
@@ -15,7 +17,7 @@ struct listed {
     struct scale scale;
 };
 
-struct listing {
+struct run_list {
     const json_t *runs;
     struct listed columns[MAX_LISTED_COLUMNS];
     size_t count;
@@ -37,7 +39,7 @@ static bool any_run_has(const json_t *runs, const char *holder, const char *name
 }
 
 /* Returns whether the listing has that column now. */
-static bool add_listed(struct listing *listing, const char *holder, const char *name, bool asked_for)
+static bool add_listed(struct run_list *listing, const char *holder, const char *name, bool asked_for)
 {
     for (size_t i = 0; i < listing->count; i++) {
         if (text_equal(listing->columns[i].holder, holder) && text_equal(listing->columns[i].name, name))
@@ -50,27 +52,15 @@ static bool add_listed(struct listing *listing, const char *holder, const char *
 }
 
 /* Takes names as the API does: "a,params.b,`c,d`". */
-static void add_named(struct page *page, struct listing *listing, const char *names)
+static void add_named(struct page *page, struct run_list *listing, const char *names)
 {
-    static const char *const holders[] = {"params", "metrics", "env"};
-    while (*names) {
-        char *name = arena_alloc(&page->arena, strlen(names) + 1, 1);
-        size_t length = 0;
+    static const char *const holders[] = {
+        [SCOPE_ANY] = "params", [SCOPE_PARAMS] = "params", [SCOPE_METRICS] = "metrics", [SCOPE_ENV] = "env"};
+    for (; *names; names += *names == ',') {
         names += strspn(names, " ");
-        for (bool quoted = false; *names && (quoted || *names != ','); names++) {
-            if (*names == '`')
-                quoted = !quoted;
-            else
-                name[length++] = *names;
-        }
-        names += *names == ',';
-        bool found = false;
-        for (size_t i = 0; !found && i < COUNT_OF(holders); i++) {
-            size_t prefix = strlen(holders[i]);
-            if (text_starts_with(name, holders[i]) && name[prefix] == '.')
-                found = add_listed(listing, holders[i], name + prefix + 1, true);
-        }
-        if (!found && !add_listed(listing, "params", name, true))
+        enum scope scope = names_take_scope(&names);
+        const char *name = names_take_listed(&names, &page->arena);
+        if (!add_listed(listing, holders[scope], name, true) && scope == SCOPE_ANY)
             add_listed(listing, "metrics", name, true);
     }
 }
@@ -80,12 +70,10 @@ static const char *first_metric(const json_t *run)
     return json_object_iter_key(json_object_iter(json_object_get(run, "metrics")));
 }
 
-static void add_headlines(struct listing *listing)
+static void add_headlines(struct run_list *listing)
 {
-    static const char *const usual[] = {"runtime",   "energy_sys", "energy_cpu", "energy_gpu", "ipc",
-                                        "power_sys", "power_cpu",  "power_gpu",  "max_rss"};
-    for (size_t i = 0; i < COUNT_OF(usual) && listing->count < MAX_HEADLINES; i++)
-        add_listed(listing, "metrics", usual[i], false);
+    for (size_t i = 0; vocabulary_headlines[i] && listing->count < MAX_HEADLINES; i++)
+        add_listed(listing, "metrics", vocabulary_headlines[i], false);
     for (size_t i = 0; i < json_array_size(listing->runs) && listing->count == 0; i++) {
         const char *first = first_metric(json_array_get(listing->runs, i));
         if (first)
@@ -126,7 +114,7 @@ static const char *listed_cell(struct page *page, const json_t *run, const struc
 }
 
 /* A run that lacks the first column's metric shows one that it has. */
-static const char *other_cell(struct page *page, const struct listing *listing, const json_t *run)
+static const char *other_cell(struct page *page, const struct run_list *listing, const json_t *run)
 {
     const char *name = first_metric(run);
     if (!listing->has_other || !name ||
@@ -136,7 +124,7 @@ static const char *other_cell(struct page *page, const struct listing *listing, 
     return text ? page_format(page, "%s %s", name, text) : NULL;
 }
 
-static void add_run_row(struct table *table, const struct listing *listing, const json_t *run)
+static void add_run_row(struct table *table, const struct run_list *listing, const json_t *run)
 {
     struct page *page = table->page;
     const char *started = spell_time(page, member_text(run, "started"));
@@ -174,7 +162,7 @@ static void view_nothing_found(struct page *page, const struct arguments *argume
 
 void view_runs(struct page *page, json_t *answer, const struct arguments *arguments)
 {
-    struct listing listing = {json_object_get(answer, "runs")};
+    struct run_list listing = {json_object_get(answer, "runs")};
     const char *sort = argument_text(arguments, "sort");
     size_t position = 0;
     if (json_array_size(listing.runs) == 0) {

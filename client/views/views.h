@@ -30,7 +30,7 @@ void view_left_out(struct page *page, size_t count, const char *noun);
 /* The heading for a metric's group. */
 const char *view_group_title(const char *group);
 /* A verdict in words, with a colour that repeats them. */
-void table_add_verdict(struct table *table, const json_t *judged);
+void view_add_verdict(struct table *table, const json_t *judged);
 /* "main > solve"; of a deep path only the ends. */
 const char *view_region_name(struct page *page, const json_t *path);
 /* "NAME [UNIT]". */

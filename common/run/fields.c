@@ -90,6 +90,12 @@ void fields_remove(struct fields *fields, const char *name)
     fields->by_name = (struct lookup){0};
 }
 
+const char *fields_text(const struct fields *fields, const char *name)
+{
+    const struct field *field = fields_find(fields, name);
+    return field ? field->text : NULL;
+}
+
 const char *field_key(const struct field *field, char scratch[NUMBER_TEXT_BYTES])
 {
     return field->kind == FIELD_TEXT && spells_number(field->text, field->number, scratch) ? scratch

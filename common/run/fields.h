@@ -36,6 +36,8 @@ void fields_remove(struct fields *fields, const char *name);
 /* NULL if there is none; borrowed until the list changes. */
 const struct field *fields_find(const struct fields *fields, const char *name);
 
+/* Its text; NULL if there is none. */
+const char *fields_text(const struct fields *fields, const char *name);
 /* The spelling by which values are told apart: 16, 16.0 and "16" all give 16. Borrows from either argument.
  */
 const char *field_key(const struct field *field, char scratch[NUMBER_TEXT_BYTES]);

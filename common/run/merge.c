@@ -65,14 +65,13 @@ static const char *other_name(struct merge *merge, const char *name, const char 
                         : arena_format(&merge->scratch, "%s (%s %d)", name, format, attempt);
 }
 
-static bool was_attached(const struct run *run, const char *uid)
+const struct fields *merge_find_attached(const struct run *run, const char *uid)
 {
-    for (size_t i = 0; i < run->source.attached_count; i++) {
-        const struct field *known = fields_find(&run->source.attached[i], "uid");
-        if (known && text_equal(known->text, uid))
-            return true;
+    for (size_t i = 0; uid && i < run->source.attached_count; i++) {
+        if (text_equal(fields_text(&run->source.attached[i], "uid"), uid))
+            return &run->source.attached[i];
     }
-    return text_equal(run->uid, uid);
+    return NULL;
 }
 
 bool merge_is_trace(const struct run *run)
@@ -407,7 +406,7 @@ int merge_into(struct run *into, const struct run *addition, const struct merge_
                struct merge_result *result, struct error *error)
 {
     *result = (struct merge_result){.attached = false, .first_warning = into->source.warnings.count};
-    if (addition->uid && was_attached(into, addition->uid))
+    if (addition->uid && (text_equal(into->uid, addition->uid) || merge_find_attached(into, addition->uid)))
         return 0;
     struct merge merge = {
         .into = into, .addition = addition, .measured = addition, .prefer_new = options->prefer_new};

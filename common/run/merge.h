@@ -22,3 +22,6 @@ int merge_into(struct run *into, const struct run *addition, const struct merge_
 
 /* Whether the run is a power trace alone, and so a poor choice for `into`. */
 bool merge_is_trace(const struct run *run);
+
+/* The entry of source.attached for the addition with that uid, or NULL. */
+const struct fields *merge_find_attached(const struct run *run, const char *uid);

@@ -121,6 +121,7 @@ struct run {
     struct series **series;
     size_t series_count;
     struct source source;
+    bool imported; /* an importer has just read it, and made its uid from the record; this is never written */
 
     /* Set by the store; id is 0 for a run that is not stored. */
     int64_t id;

@@ -21,3 +21,19 @@ const char *member_spelling(const json_t *value, char scratch[NUMBER_TEXT_BYTES]
         return json_is_true(value) ? "true" : "false";
     return number_format(number_from_json(value), scratch) ? scratch : json_string_value(value);
 }
+
+const char *member_filled(const json_t *object, const char *key)
+{
+    const char *text = member_text(object, key);
+    return text && *text ? text : NULL;
+}
+
+struct number member_as_number(const json_t *value)
+{
+    return json_is_string(value) ? number_parse(json_string_value(value)) : number_from_json(value);
+}
+
+struct number member_number(const json_t *object, const char *key)
+{
+    return member_as_number(json_object_get(object, key));
+}

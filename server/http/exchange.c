@@ -28,7 +28,7 @@ struct exchange {
     const struct route *route;
     const struct asset *asset;
     struct buffer allowed;
-    struct request request;
+    struct http_request request;
     struct budget_share share;
     size_t received_bytes;
     struct error error; /* set once the request is refused */
@@ -67,7 +67,7 @@ static int find_target(struct exchange *exchange, const char *path)
 
 static int authorize(struct exchange *exchange)
 {
-    struct request *request = &exchange->request;
+    struct http_request *request = &exchange->request;
     struct caller *caller = &request->caller;
     enum role needed = exchange->route->role;
     /* Another scheme is a reverse proxy's business. */

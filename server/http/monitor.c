@@ -34,7 +34,7 @@ static void count_request(struct monitor *monitor, const struct log_entry *entry
 /* Only parameters that the route takes are shown, so a token pasted into a URL stays out of the log. */
 static void format_line(struct buffer *line, const struct log_entry *entry, double seconds)
 {
-    const struct request *request = entry->request;
+    const struct http_request *request = entry->request;
     char time[TIMESTAMP_TEXT_BYTES], peer[NI_MAXHOST] = "-";
     struct buffer raw = {0};
     getnameinfo(entry->peer, sizeof(struct sockaddr_storage), peer, sizeof peer, NULL, 0, NI_NUMERICHOST);
@@ -129,7 +129,7 @@ static void add_request_figures(struct monitor *monitor, struct buffer *out)
                (int64_t)monitor->lines_dropped);
 }
 
-static int get_metrics(struct request *request, struct reply *reply, struct error *error)
+static int get_metrics(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct buffer *out = &reply->body;
     struct monitor *monitor = request->monitor;

@@ -28,7 +28,7 @@ struct log_entry {
     const char *method;
     const char *path;
     const struct route *route; /* NULL for anything but a route */
-    const struct request *request;
+    const struct http_request *request;
     unsigned status; /* 0 if the client left before an answer */
     bool completed;
     const char *fault; /* the cause of a 5xx */

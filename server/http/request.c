@@ -8,14 +8,14 @@
 #include "common/util/names.h"
 #include "common/util/text.h"
 
-const char *request_text(const struct request *request, const char *name)
+const char *request_text(const struct http_request *request, const char *name)
 {
     const struct field *field = fields_find(&request->query, name);
     return field && *field->text ? field->text : NULL;
 }
 
-int request_integer(const struct request *request, const char *name, int64_t min, int64_t max, int64_t *value,
-                    struct error *error)
+int request_integer(const struct http_request *request, const char *name, int64_t min, int64_t max,
+                    int64_t *value, struct error *error)
 {
     const char *text = request_text(request, name);
     if (!text)
@@ -29,7 +29,7 @@ int request_integer(const struct request *request, const char *name, int64_t min
     return 0;
 }
 
-int request_boolean(const struct request *request, const char *name, bool *value, struct error *error)
+int request_boolean(const struct http_request *request, const char *name, bool *value, struct error *error)
 {
     const char *text = request_text(request, name);
     if (!text)
@@ -40,7 +40,7 @@ int request_boolean(const struct request *request, const char *name, bool *value
     return 0;
 }
 
-int request_fraction(const struct request *request, const char *name, double *value, struct error *error)
+int request_fraction(const struct http_request *request, const char *name, double *value, struct error *error)
 {
     const char *text = request_text(request, name);
     if (!text)
@@ -58,12 +58,12 @@ int request_fraction(const struct request *request, const char *name, double *va
     return 0;
 }
 
-struct texts request_list(struct request *request, const char *name)
+struct texts request_list(struct http_request *request, const char *name)
 {
     return names_split(request_text(request, name), &request->memory);
 }
 
-int request_format(const struct request *request, const char *other, bool *is_other, struct error *error)
+int request_format(const struct http_request *request, const char *other, bool *is_other, struct error *error)
 {
     const char *format = request_text(request, "format");
     *is_other = text_equal(format, other);
@@ -72,7 +72,7 @@ int request_format(const struct request *request, const char *other, bool *is_ot
     return 0;
 }
 
-struct filter request_filter(const struct request *request)
+struct filter request_filter(const struct http_request *request)
 {
     return (struct filter){request_text(request, "app"), request_text(request, "machine"),
                            request_text(request, "where")};
@@ -89,7 +89,7 @@ static int check_members(json_t *object, const char *members, struct error *erro
     return 0;
 }
 
-json_t *request_object(struct request *request, const char *members, struct error *error)
+json_t *request_object(struct http_request *request, const char *members, struct error *error)
 {
     request->object = json_reader_parse(request->body.data, request->body.length, error);
     return request->object && check_members(request->object, members, error) == 0 ? request->object : NULL;

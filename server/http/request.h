@@ -14,7 +14,7 @@
 #define TYPE_MARKDOWN "text/markdown; charset=utf-8"
 
 /* Everything in a request is valid UTF-8 (but the body), and borrowed until the answer has been sent. */
-struct request {
+struct http_request {
     struct arena memory; /* for the handler too */
     struct store *store;
     struct monitor *monitor;
@@ -53,25 +53,27 @@ struct route {
     enum role role;
     const char *parameters; /* the query parameters that it takes, with spaces between; others are refused */
     /* Returns 0, or -1 to have the error sent as a problem document. */
-    int (*handle)(struct request *request, struct reply *reply, struct error *error);
+    int (*handle)(struct http_request *request, struct reply *reply, struct error *error);
     bool takes_runs; /* its body may be as large as an upload; other bodies are small */
 };
 
 /* Query parameters. One that is missing or empty gives NULL, or leaves `value` as it is. */
-const char *request_text(const struct request *request, const char *name);
-int request_integer(const struct request *request, const char *name, int64_t min, int64_t max, int64_t *value,
-                    struct error *error);
-int request_boolean(const struct request *request, const char *name, bool *value, struct error *error);
+const char *request_text(const struct http_request *request, const char *name);
+int request_integer(const struct http_request *request, const char *name, int64_t min, int64_t max,
+                    int64_t *value, struct error *error);
+int request_boolean(const struct http_request *request, const char *name, bool *value, struct error *error);
 /* Reads "2%" or "0.02". */
-int request_fraction(const struct request *request, const char *name, double *value, struct error *error);
+int request_fraction(const struct http_request *request, const char *name, double *value,
+                     struct error *error);
 /* Names with commas between; empty if there are none. */
-struct texts request_list(struct request *request, const char *name);
+struct texts request_list(struct http_request *request, const char *name);
 /* Reads format=: json (or nothing) gives false, `other` gives true, and the rest is refused. */
-int request_format(const struct request *request, const char *other, bool *is_other, struct error *error);
-struct filter request_filter(const struct request *request);
+int request_format(const struct http_request *request, const char *other, bool *is_other,
+                   struct error *error);
+struct filter request_filter(const struct http_request *request);
 
 /* The body as a JSON object with no members but `members` (with spaces between; NULL for any). */
-json_t *request_object(struct request *request, const char *members, struct error *error);
+json_t *request_object(struct http_request *request, const char *members, struct error *error);
 /* Borrows a member's text. One that is missing or null leaves `text` as it is. */
 int request_member_text(json_t *object, const char *name, const char **text, struct error *error);
 /* Refuses a name that a run could not have; NULL passes. */

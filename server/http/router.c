@@ -26,7 +26,7 @@ static bool matches(const char *pattern, const char *path, const char **segment,
     return *length && strcmp(strchr(pattern, '}') + 1, *segment + *length) == 0;
 }
 
-static int read_segment(const struct route *route, const char *text, struct request *request,
+static int read_segment(const struct route *route, const char *text, struct http_request *request,
                         struct error *error)
 {
     if (!text)
@@ -42,7 +42,7 @@ static int read_segment(const struct route *route, const char *text, struct requ
 }
 
 const struct route *router_find(const struct route *const *areas, const char *method, const char *path,
-                                struct request *request, struct buffer *allowed, struct error *error)
+                                struct http_request *request, struct buffer *allowed, struct error *error)
 {
     const char *wanted = text_equal(method, "HEAD") ? "GET" : method, *segment;
     size_t length = 0;
@@ -67,7 +67,7 @@ const struct route *router_find(const struct route *const *areas, const char *me
 }
 
 int router_add_parameter(const struct route *route, const char *name, const char *value,
-                         struct request *request, struct error *error)
+                         struct http_request *request, struct error *error)
 {
     if (!*name && !value)
         return 0;

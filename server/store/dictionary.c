@@ -89,7 +89,7 @@ int64_t dictionary_name(struct session *session, const char *kind, const char *n
 }
 
 static int64_t add_params(struct session *session, const struct fields *params, const char *key,
-                          struct digest digest)
+                          struct fingerprint digest)
 {
     int64_t id = next_id(session, &param_sets_table);
     db_insert(session->db, &param_sets_table, DB_VALUES(DB_INTEGER(id), DB_DIGEST(digest), DB_TEXT(key)));
@@ -110,7 +110,7 @@ int64_t dictionary_params(struct session *session, const struct fields *params, 
     const char *key = buffer_text(&text);
     int64_t id = recall(&session->dictionary.by_key, key);
     if (!id) {
-        struct digest digest = digest_bytes(key, text.length);
+        struct fingerprint digest = digest_bytes(key, text.length);
         id = db_find_in_table(session->db, &param_sets_table, "SELECT id FROM param_sets WHERE digest = ?1",
                               DB_VALUES(DB_DIGEST(digest)));
         if (!id && add)

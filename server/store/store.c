@@ -37,7 +37,7 @@ struct queued_job {
 
 struct store {
     struct store_options options;
-    struct digest admin_digest;
+    struct fingerprint admin_digest;
     int lock_descriptor;
     struct session *writer; /* used by the thread that set `writing` */
 
@@ -50,7 +50,7 @@ struct store {
     bool writing;
 };
 
-struct digest *store_admin_digest(struct store *store)
+struct fingerprint *store_admin_digest(struct store *store)
 {
     return &store->admin_digest;
 }

@@ -39,4 +39,4 @@ typedef void write_job(struct session *session, void *context);
 int store_write(struct store *store, write_job *job, void *context, struct error *error);
 
 /* The digest of this daemon's own admin token. */
-struct digest *store_admin_digest(struct store *store);
+struct fingerprint *store_admin_digest(struct store *store);

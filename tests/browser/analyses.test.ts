@@ -48,7 +48,7 @@ test("a model shows both forms, the ranking, a what-if, frequencies and predicti
     for (const form of ["eamom", "activity"]) await counts(card(page, `Form ${form}`).locator("circle"), 60);
     await shows(rows(page, "Counter ranking").first(), "PAPI_L3_TCM");
     await page.getByLabel("Cut by").selectOption("50%");
-    await shows(card(page, "What if"), /power_mem [\d.]+ W [\d.]+ W −\d\d\.\d%/, /correlation is not cause/i);
+    await shows(card(page, "What if"), /power_mem [\d.]+ W [\d.]+ W -\d\d\.\d%/, /correlation is not cause/i);
     await shows(card(page, "At another frequency"), /is least at \d/);
     await page.getByLabel("Predict the runs where").fill('kernel = "k03"');
     await page.keyboard.press("Enter");
@@ -71,7 +71,7 @@ test("a recent change leads to its history, and on to the comparison across it",
     await shows(page.locator("h1"), "History");
     const changes = page.locator(".changes li");
     await counts(changes, 2);
-    await shows(changes.first(), /−1\d\.\d% better/, "compiler gcc 13.2 → gcc 14.1");
+    await shows(changes.first(), /-1\d\.\d% better/, "compiler gcc 13.2 → gcc 14.1");
     await shows(changes.last(), /\+[78]\.\d% worse/, "commit");
     await counts(page.locator("[aria-label=dot] circle"), 58);
     await changes

@@ -73,7 +73,7 @@ test("10,000 locations are readable, and only the arrays on show are fetched", a
     const square = await page.locator(".heat-cursor").boundingBox();
     assert.ok(square && square.width >= 4);
     await page.mouse.move(square.x + 1.5 * square.width, square.y + square.height / 2);
-    await shows(heat.getByRole("status"), "n77, rank 7778: 1.100 s");
+    await shows(heat.getByRole("status"), "n77, rank 7778: 1.10 s");
     assert.equal(await arraysFetched(), 1);
 
     await page.goto(`${site.url}/#/compare?a=${a}&b=${b}`);

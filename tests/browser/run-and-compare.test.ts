@@ -101,7 +101,7 @@ test("a comparison says what changed, whether it is real, and where", () =>
     const { summary } = await site.api<{ summary: string }>("GET", `compare?a=${before}&b=${later}`);
     await shows(card(page, "Summary"), summary, "halo_exchange");
     await shows(card(page, "Ratios"), "runtime", /\+1\d\.\d% ✕ worse/);
-    await shows(rowOf(page, "Time", "runtime"), /1\.1\d\d 1\.\d+ to 1\.1\d+ ✕ worse <0\.001/);
+    await shows(rowOf(page, "Time", "runtime"), /\+1\d\.\d% \+\d+\.\d% to \+1\d\.\d% ✕ worse <0\.001/);
     await shows(card(page, "What differs in the set-up"), "Open MPI 4.1 Open MPI 5.0");
     assert.ok(await card(page, "What differs in the set-up").getByText("gcc 13.2").isHidden());
     await shows(card(page, "Where it comes from"), "cycles per instruction");
@@ -113,7 +113,7 @@ test("a comparison says what changed, whether it is real, and where", () =>
     await counts(card(page, "Balance").locator("[aria-label=rect] rect"), 64);
     await rows(page, "Regions").first().getByRole("link").click();
     await counts(card(page, "Repetitions of the selected region").locator("circle"), 16);
-    await shows(card(page, "Balance"), "halo_exchange", /imbalance 1\.0\d\d .* imbalance 1\.3\d\d/);
+    await shows(card(page, "Balance"), "halo_exchange", /imbalance 1\.0\d .* imbalance 1\.3\d/);
   }));
 
 test("a comparison is swapped, given a threshold and copied as Markdown", () =>
@@ -123,7 +123,7 @@ test("a comparison is swapped, given a threshold and copied as Markdown", () =>
     await page.goBack();
     await shows(rowOf(page, "Power and energy", "power_sys"), "better");
     await page.getByLabel("Ignore changes under").selectOption("10%");
-    await shows(rowOf(page, "Power and energy", "power_sys"), "no change");
+    await shows(rowOf(page, "Power and energy", "power_sys"), "negligible");
     await settled(page);
     await page.getByRole("button", { name: "Copy as Markdown" }).click();
     const markdown = site.client("compare", String(before), String(later), "--threshold", "10%", "--markdown");

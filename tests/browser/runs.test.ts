@@ -136,7 +136,7 @@ test("repetitions group by configuration, and groups can be compared", async () 
     await shows(rowOf(page, "Configurations", "size 1"), "3 3 10.10 s 10 s 10.20 s 1.0%");
     for (const size of [1, 2]) await rowOf(page, "Configurations", `size ${size}`).getByRole("checkbox").check();
     await card(page, "Runs to compare").getByRole("link", { name: "Compare" }).click();
-    await shows(rowOf(page, "Time", "runtime"), "1.990", "worse");
+    await shows(rowOf(page, "Time", "runtime"), "+99.0%", "worse");
   });
 });
 
@@ -187,14 +187,14 @@ test("integers stay exact and names stay text", async () => {
     `{"app":${JSON.stringify(app)},"machine":"alder","tags":["<b>"],"params":{"odd name":${JSON.stringify(odd)},"constructor":${count}},"metrics":{"events":${count},"__proto__":1}}`;
   const [a, b] = await site.upload(document("9007199254740993"), document("9223372036854775807"));
   await site.visit(`runs?app=${encodeURIComponent(app)}`, async (page) => {
-    await shows(rows(page, "Runs").last(), app, "9,007,199,254,740,993");
+    await shows(rows(page, "Runs").last(), app, "9007199254740993");
     await page
       .getByRole("group", { name: "Filter by constructor" })
       .getByRole("link", { name: /^9007199254740993/ })
       .click();
     await counts(rows(page, "Runs"), 1);
     await page.getByRole("link", { name: `Run ${String(a)}` }).click();
-    await shows(page.locator("main"), `${app} on alder`, "9,007,199,254,740,993", odd, "__proto__");
+    await shows(page.locator("main"), `${app} on alder`, "9007199254740993", odd, "__proto__");
     assert.match(await downloaded(page, page.getByRole("button", { name: "JSON" })), /9007199254740993/);
     await page.locator("main").getByRole("link", { name: "History" }).click();
     await shows(page.locator("main"), "No history yet");
@@ -202,7 +202,7 @@ test("integers stay exact and names stay text", async () => {
     await shows(
       page.locator("main"),
       app,
-      "9,007,199,254,740,993 9,223,372,036,854,775,807",
+      "9,007,199,254,740,993 9223372036854775807",
       "9007199254740993 9223372036854775807",
     );
     await counts(page.locator("main img, main b"), 0);

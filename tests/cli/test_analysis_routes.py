@@ -39,7 +39,7 @@ def test_the_mummi_runs_compare_as_published(daemon):
     assert [metrics["energy_sys"][side] for side in "ab"] == pytest.approx([27273.6, 488769.0], abs=0.1)
     assert [metrics["ipc"][side] for side in "ab"] == pytest.approx([0.339, 0.483], abs=0.0005)
     assert not [name for name in metrics if "unnamed" in name]
-    assert answer["summary"].startswith("B takes 15.5x as long as A and uses 17.9x the energy.")
+    assert answer["summary"].startswith("B takes 15.54x as long as A and uses 17.92x the energy.")
     assert "application, machine, node count" in answer["summary"]
     assert answer["summary"].endswith("noise is unknown.")
 
@@ -177,5 +177,5 @@ def test_the_demo_prints_a_comparison_and_a_link(tmp_path):
         [ROOT / "scripts/demo", "--once"], env=environment, capture_output=True, text=True, timeout=120
     )
     assert done.returncode == 0, done.stderr
-    assert "15.5x as long" in done.stdout and "/#/compare?a=1&b=2&token=" in done.stdout
+    assert "15.54x as long" in done.stdout and "/#/compare?a=1&b=2&token=" in done.stdout
     assert not list(tmp_path.iterdir())

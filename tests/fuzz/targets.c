@@ -55,16 +55,16 @@ static int take_run(void *context, struct run *run, const char *where, struct er
 static int import(const char *format, const char *path, const char *bytes, size_t length)
 {
     int runs = 0;
-    struct import_options options = {.timezone = "UTC"};
+    struct import_options options = {.format = format, .timezone = "UTC"};
     struct import_listener listener = {.context = &runs, .run = take_run, .failed = check_refusal};
     struct error error = {0};
-    if (format && import_set_flag(&options, "format", format, &error) < 0)
+    if (format && !import_format_named(format))
         return -1;
     if (bytes)
         import_bytes(path, bytes, length, &options, &listener, &error);
     else
         import_path(path, &options, &listener, &error);
-    import_options_release(&options);
+    options_release(&options);
     return runs;
 }
 

@@ -3,11 +3,11 @@
  * carry paths and names that do not belong in a shared archive. */
 #include <math.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/dates.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/json.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/text/words.h"
 
 /* From the widest to the narrowest. */
 static const char *const SCOPES[] = {"node", "socket", "memoryDomain", "accelerator", "core", "hwthread"};
@@ -20,8 +20,8 @@ enum { MAX_NARROW_SERIES = 5000 };
 
 static bool detect(struct input *input)
 {
-    return json_mentions(input, "jobId") && json_mentions(input, "cluster") &&
-           json_mentions(input, "startTime");
+    return loose_json_mentions(input, "jobId") && loose_json_mentions(input, "cluster") &&
+           loose_json_mentions(input, "startTime");
 }
 
 static bool owns_entry(const char *name)
@@ -32,7 +32,7 @@ static bool owns_entry(const char *name)
 static bool detect_directory(struct input *directory)
 {
     struct input meta;
-    bool found = input_load_part(directory, &meta, "meta.json") > 0 && json_mentions(&meta, "jobId");
+    bool found = input_load_part(directory, &meta, "meta.json") > 0 && loose_json_mentions(&meta, "jobId");
     input_release(&meta);
     return found;
 }
@@ -41,33 +41,31 @@ static bool detect_directory(struct input *directory)
 static const char *unit_of(struct run *run, const json_t *holder)
 {
     const json_t *unit = json_object_get(holder, "unit");
-    const char *base = json_text_at(unit, "base");
-    const char *prefix = json_text_at(unit, "prefix");
+    const char *base = member_filled(unit, "base");
+    const char *prefix = member_filled(unit, "prefix");
     if (!base || word_is_one_of(base, "IPC|load"))
-        return json_text_at(holder, "unit");
+        return member_filled(holder, "unit");
     return arena_format(&run->arena, "%s%s", !prefix ? "" : word_is(prefix, "K") ? "k" : prefix, base);
 }
 
 static bool is_shared(const json_t *meta)
 {
-    const char *shared = json_text_at(meta, "shared");
-    return shared
-               ? !word_is(shared, "none")
-               : json_object_get(meta, "exclusive") && number_value(json_number_at(meta, "exclusive")) != 1;
+    const char *shared = member_filled(meta, "shared");
+    return shared ? !word_is(shared, "none")
+                  : json_object_get(meta, "exclusive") && number_value(member_number(meta, "exclusive")) != 1;
 }
 
 static void read_statistics(struct run *run, json_t *statistics)
 {
     const char *name;
     json_t *figures;
-    json_object_foreach(statistics, name, figures)
-    {
-        struct number mean = json_number_at(figures, "avg");
-        struct number max = json_number_at(figures, "max");
+    json_object_foreach (statistics, name, figures) {
+        struct number mean = member_number(figures, "avg");
+        struct number max = member_number(figures, "max");
         if (!*name || word_is(name, "runtime"))
             continue;
         if (number_value(mean) > number_value(max) ||
-            number_value(mean) < number_value(json_number_at(figures, "min"))) {
+            number_value(mean) < number_value(member_number(figures, "min"))) {
             run_warn(run, "the average of %s lies outside its own minimum and maximum, and is left out",
                      name);
             continue;
@@ -86,38 +84,38 @@ static void read_meta(struct run *run, json_t *meta)
                                            {"jobState", "state"},      {"walltime", "time_limit"}};
     const json_t *resources = json_object_get(meta, "resources");
     const json_t *tags = json_object_get(meta, "tags");
-    const char *state = json_text_at(meta, "jobState");
+    const char *state = member_filled(meta, "jobState");
     struct texts hosts = {0};
-    facts_app(run, json_text_at(json_object_get(meta, "metaData"), "jobName"));
-    facts_machine(run, json_text_at(meta, "cluster"));
-    date_set_started_unix(run, json_number_at(meta, "startTime"));
+    facts_app(run, member_filled(json_object_get(meta, "metaData"), "jobName"));
+    facts_machine(run, member_filled(meta, "cluster"));
+    date_set_started_unix(run, member_number(meta, "startTime"));
     run->failed = state && !word_is(state, "completed");
-    facts_count(run, "nodes", json_number_at(meta, "numNodes"));
-    facts_count(run, "cores", json_number_at(meta, "numHwthreads"));
-    facts_count(run, "gpus", json_number_at(meta, "numAcc"));
+    facts_count(run, "nodes", member_number(meta, "numNodes"));
+    facts_count(run, "cores", member_number(meta, "numHwthreads"));
+    facts_count(run, "gpus", member_number(meta, "numAcc"));
     for (size_t i = 0; i < COUNT_OF(FACTS); i++) {
-        if (number_value(json_number_at(meta, FACTS[i][0])) != 0)
-            json_set_field(run, &run->env, FACTS[i][1], json_object_get(meta, FACTS[i][0]));
+        if (number_value(member_number(meta, FACTS[i][0])) != 0)
+            loose_json_field(run, &run->env, FACTS[i][1], json_object_get(meta, FACTS[i][0]));
     }
-    json_set_field(run, &run->source.fields, "id", json_object_get(meta, "jobId"));
+    loose_json_field(run, &run->source.fields, "id", json_object_get(meta, "jobId"));
     fields_set_boolean(&run->env, &run->arena, "shared_nodes", is_shared(meta));
     for (size_t i = 0; i < json_array_size(resources); i++) {
-        if (json_text_at(json_array_get(resources, i), "hostname"))
-            texts_borrow(&hosts, &run->arena, json_text_at(json_array_get(resources, i), "hostname"));
+        if (member_filled(json_array_get(resources, i), "hostname"))
+            texts_borrow(&hosts, &run->arena, member_filled(json_array_get(resources, i), "hostname"));
     }
     facts_env(run, "hosts", words_join(&run->arena, &hosts, 0, hosts.count, ","));
     for (size_t i = 0; i < json_array_size(tags); i++) {
-        if (json_text_at(json_array_get(tags, i), "name"))
-            run_add_tag(run, json_text_at(json_array_get(tags, i), "name"));
+        if (member_filled(json_array_get(tags, i), "name"))
+            run_add_tag(run, member_filled(json_array_get(tags, i), "name"));
     }
-    facts_metric(run, &run->metrics, "runtime", "duration", "s")->value = json_number_at(meta, "duration");
+    facts_metric(run, &run->metrics, "runtime", "duration", "s")->value = member_number(meta, "duration");
     read_statistics(run, json_object_get(meta, "statistics"));
 }
 
 /* The averages in meta.json may be per node, socket or core, so watts per node are taken from the series. */
 static void add_power(struct run *run, const char *metric, size_t first_series)
 {
-    struct catalog hosts = {0};
+    struct word_index hosts = {0};
     double watts = 0;
     size_t known = 0;
     while (known < COUNT_OF(POWERS) && !word_is(metric, POWERS[known][0]))
@@ -130,7 +128,7 @@ static void add_power(struct run *run, const char *metric, size_t first_series)
         if (present == 0 || !text_equal(unit_base(series->unit), "W"))
             continue;
         watts += number_value(unit_convert(numbers_sum(&series->v), series->unit)) / (double)present;
-        catalog_position(&hosts, &run->arena, words_split(&run->arena, series->scope, '/').items[0]);
+        word_index_add(&hosts, &run->arena, words_split(&run->arena, series->scope, '/').items[0]);
     }
     if (watts > 0)
         run_set_metric(run, &run->metrics, POWERS[known][1], number_real(watts / (double)hosts.names.count),
@@ -141,19 +139,19 @@ static int add_scope(struct run *run, struct input *data, const char *name, cons
                      const json_t *holder)
 {
     const json_t *list = json_object_get(holder, "series");
-    double step_s = number_value(json_number_at(holder, "timestep"));
+    double step_s = number_value(member_number(holder, "timestep"));
     if (!(step_s > 0))
         return input_fail(data, 0, "%s.%s has no timestep", name, scope);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
         const json_t *values = json_object_get(entry, "data");
-        const char *host = json_text_at(entry, "hostname") ? json_text_at(entry, "hostname") : "?";
+        const char *host = member_filled(entry, "hostname") ? member_filled(entry, "hostname") : "?";
         char id[NUMBER_TEXT_BYTES];
-        number_format(json_number_at(entry, "id"), id);
+        number_format(member_number(entry, "id"), id);
         const char *place = word_is(scope, "node")
                                 ? host
                                 : arena_format(&data->arena, "%s/%s%s", host, scope,
-                                               json_text_at(entry, "id") ? json_text_at(entry, "id") : id);
+                                               member_filled(entry, "id") ? member_filled(entry, "id") : id);
         if (json_array_size(values) == 0)
             continue;
         struct series *series = run_add_series(
@@ -161,7 +159,7 @@ static int add_scope(struct run *run, struct input *data, const char *name, cons
             unit_of(run, holder), place);
         for (size_t j = 0; j < json_array_size(values); j++) {
             numbers_append(&series->t, &run->arena, number_real((double)j * step_s));
-            numbers_append(&series->v, &run->arena, json_as_number(json_array_get(values, j)));
+            numbers_append(&series->v, &run->arena, member_as_number(json_array_get(values, j)));
         }
     }
     return 0;
@@ -169,17 +167,15 @@ static int add_scope(struct run *run, struct input *data, const char *name, cons
 
 static int read_data(struct run *run, struct input *data, bool shared)
 {
-    json_t *metrics = input_require_json(data);
+    json_t *metrics = loose_json_require(data);
     const char *name;
     json_t *scopes;
     size_t total = 0;
-    json_object_foreach(metrics, name, scopes)
-    {
+    json_object_foreach (metrics, name, scopes) {
         for (size_t i = 0; i < COUNT_OF(SCOPES); i++)
             total += json_array_size(json_object_get(json_object_get(scopes, SCOPES[i]), "series"));
     }
-    json_object_foreach(metrics, name, scopes)
-    {
+    json_object_foreach (metrics, name, scopes) {
         size_t first = run->series_count;
         for (size_t i = 0; i < COUNT_OF(SCOPES) && *name; i++) {
             bool is_widest = run->series_count == first;
@@ -214,11 +210,11 @@ static int read_series(struct input *directory, struct run *run, bool shared)
 /* `directory` is NULL for a meta.json that was given alone. */
 static int read_job(struct input *input, json_t *meta, struct input *directory)
 {
-    if (word_is(json_text_at(meta, "jobState"), "running"))
+    if (word_is(member_filled(meta, "jobState"), "running"))
         return input_fail(input, 0, "the job has not ended yet");
     struct run *run = input_new_run(input, "clustercockpit", 0);
     struct digest digest = {0};
-    json_digest(&digest, meta);
+    loose_json_digest(&digest, meta);
     read_meta(run, meta);
     if (is_shared(meta))
         run_warn(run,
@@ -231,13 +227,13 @@ static int read_job(struct input *input, json_t *meta, struct input *directory)
 
 static int read_file(struct input *input)
 {
-    return input_require_json(input) ? read_job(input, input->json, NULL) : -1;
+    return loose_json_require(input) ? read_job(input, input->json, NULL) : -1;
 }
 
 static int read_directory(struct input *directory)
 {
     struct input meta;
-    if (input_load_part(directory, &meta, "meta.json") < 0 || !meta.text || !input_require_json(&meta))
+    if (input_load_part(directory, &meta, "meta.json") < 0 || !meta.text || !loose_json_require(&meta))
         return input_close_part(directory, &meta, -1);
     int status = read_job(directory, meta.json, directory);
     input_release(&meta);
@@ -245,7 +241,8 @@ static int read_directory(struct input *directory)
 }
 
 const struct importer clustercockpit_importer = {
-    .about = {"clustercockpit", "ClusterCockpit job archives: a whole tree, or one job's directory"},
+    .name = "clustercockpit",
+    .description = "ClusterCockpit job archives: a whole tree, or one job's directory",
     .detect = detect,
     .notices_cuts = true,
     .read = read_file,

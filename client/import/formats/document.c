@@ -2,9 +2,9 @@
  * their own uid and source; the daemon makes a uid for one that has none. */
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/json.h"
-#include "client/import/readers/words.h"
+#include "client/import/formats/document.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/text/words.h"
 
 #define JSON_SPACE " \t\r\n"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -22,7 +22,7 @@ static bool is_member(const char *text, const char *key, const char *value)
 static bool opens_document(const char *text)
 {
     size_t depth = 0;
-    for (; (text = strpbrk(text, "\"{}")); text += *text == '"' ? json_quoted_length(text) : 1) {
+    for (; (text = strpbrk(text, "\"{}")); text += *text == '"' ? loose_json_quoted_length(text) : 1) {
         if (*text == '{')
             depth++;
         else if (*text == '}' && depth-- <= 1)
@@ -37,7 +37,7 @@ static bool opens_document(const char *text)
 
 static bool detect(struct input *input)
 {
-    const char *start = json_start(input);
+    const char *start = loose_json_start(input);
     /* In a directory, a line of some script may look like a document. */
     bool is_at_top = start == input->text + strspn(input->text, "\n");
     return start && (input->was_named || is_at_top) && opens_document(start);
@@ -156,7 +156,8 @@ static int read_documents(struct input *input)
 }
 
 const struct importer document_importer = {
-    .about = {"perfvault", "run documents, as parse and export write them: JSON, an array, or one a line"},
+    .name = "perfvault",
+    .description = "run documents, as parse and export write them: JSON, an array, or one a line",
     .detect = detect,
     .notices_cuts = true,
     .read = read_documents,

@@ -2,21 +2,21 @@
  * samples. */
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/json.h"
-#include "client/import/readers/numerals.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/input/numerals.h"
+#include "client/import/text/words.h"
 
-struct point {
+struct extrap_point {
     struct run *run;
     struct digest digest;
 };
 
-struct study {
+struct extrap_file {
     struct input *input;
-    struct catalog keys;
-    struct point *points;
+    struct word_index keys;
+    struct extrap_point *points;
     /* For the text form. */
     struct texts parameters;
     const char *region, *metric;
@@ -26,7 +26,7 @@ struct study {
 
 static bool is_json_lines(struct input *input)
 {
-    const char *start = json_start(input);
+    const char *start = loose_json_start(input);
     const char *first = start ? arena_slice(&input->arena, start, strcspn(start, "\n")) : "";
     return strstr(first, "\"params\"") && strstr(first, "\"value\"") && !strstr(first, "\"metrics\"");
 }
@@ -46,12 +46,12 @@ static bool detect(struct input *input)
 }
 
 /* Consumes the run, which holds the point's params and is kept if the point is new. */
-static struct point *find_point(struct study *study, struct run *run)
+static struct extrap_point *find_point(struct extrap_file *study, struct run *run)
 {
     struct buffer key = {0};
     size_t count = study->keys.names.count;
     fields_add_key(&key, &run->params);
-    size_t position = catalog_position(&study->keys, &study->input->arena, buffer_text(&key));
+    size_t position = word_index_add(&study->keys, &study->input->arena, buffer_text(&key));
     if (position == count) {
         study->points = arena_grow(&study->input->arena, study->points, count, sizeof *study->points);
         study->points[position].run = run;
@@ -64,7 +64,8 @@ static struct point *find_point(struct study *study, struct run *run)
 }
 
 /* Without a call path, or under Extra-P's own "<root>", a metric is the run's. */
-static struct metric *metric_of(struct study *study, struct run *run, const char *callpath, const char *name)
+static struct metric *metric_of(struct extrap_file *study, struct run *run, const char *callpath,
+                                const char *name)
 {
     name = name && !word_is_blank(name) ? word_trim(&study->input->arena, name) : "time";
     if (!callpath || word_is_one_of(callpath, "<root>|"))
@@ -76,7 +77,7 @@ static struct metric *metric_of(struct study *study, struct run *run, const char
                         word_is(name, "time") ? "time" : name, name, NULL);
 }
 
-static int read_json_line(struct study *study, const struct line *line, json_t *object)
+static int read_json_line(struct extrap_file *study, const struct line *line, json_t *object)
 {
     json_t *params = json_object_get(object, "params");
     json_t *values = json_object_get(object, "value");
@@ -85,28 +86,29 @@ static int read_json_line(struct study *study, const struct line *line, json_t *
     if (json_object_size(params) == 0 || !values)
         return input_fail(study->input, line->number, "the line needs \"params\" and a \"value\"");
     struct run *run = input_new_run(study->input, "extrap", line->number);
-    json_object_foreach(params, name, value) json_set_field(run, &run->params, name, value);
-    struct point *point = find_point(study, run);
+    json_object_foreach (params, name, value)
+        loose_json_field(run, &run->params, name, value);
+    struct extrap_point *point = find_point(study, run);
     struct metric *metric =
-        metric_of(study, point->run, json_text_at(object, "callpath"), json_text_at(object, "metric"));
-    json_digest(&point->digest, object);
+        metric_of(study, point->run, member_filled(object, "callpath"), member_filled(object, "metric"));
+    loose_json_digest(&point->digest, object);
     for (size_t i = 0; i < (json_is_array(values) ? json_array_size(values) : 1); i++) {
         value = json_is_array(values) ? json_array_get(values, i) : values;
-        if (number_present(json_as_number(value)))
-            numbers_append(&metric->samples, &point->run->arena, json_as_number(value));
+        if (number_present(member_as_number(value)))
+            numbers_append(&metric->samples, &point->run->arena, member_as_number(value));
         else if (!json_is_null(value))
             return input_fail(study->input, line->number, "\"value\" must be a number or a list of numbers");
     }
     return 0;
 }
 
-static int read_json_lines(struct study *study)
+static int read_json_lines(struct extrap_file *study)
 {
     for (size_t i = 0; i < study->input->line_count; i++) {
         const struct line *line = &study->input->lines[i];
         if (!word_after(line->text, "{"))
             continue;
-        json_t *object = json_parse_line(study->input, word_skip_blanks(line->text), line->number);
+        json_t *object = loose_json_line(study->input, word_skip_blanks(line->text), line->number);
         int status = object ? read_json_line(study, line, object) : -1;
         json_decref(object);
         if (status < 0)
@@ -115,7 +117,7 @@ static int read_json_lines(struct study *study)
     return 0;
 }
 
-static int read_number(struct study *study, const struct line *line, const char *what, const char *text,
+static int read_number(struct extrap_file *study, const struct line *line, const char *what, const char *text,
                        struct number *value)
 {
     return numeral_read(study->input, line->number, what, text,
@@ -123,7 +125,7 @@ static int read_number(struct study *study, const struct line *line, const char 
 }
 
 /* POINTS (a b) (c d); the brackets may be left out. */
-static int read_points(struct study *study, const struct line *line, const char *text)
+static int read_points(struct extrap_file *study, const struct line *line, const char *text)
 {
     char *bare = arena_text(&study->input->arena, text);
     for (char *bracket = bare; (bracket = strpbrk(bracket, "()"));)
@@ -152,12 +154,12 @@ static int read_points(struct study *study, const struct line *line, const char 
     return 0;
 }
 
-static int read_data(struct study *study, const struct line *line, const char *text)
+static int read_data(struct extrap_file *study, const struct line *line, const char *text)
 {
     if (study->next_point >= study->keys.names.count)
         return input_fail(study->input, line->number, "there are more DATA lines here than the %zu points",
                           study->keys.names.count);
-    struct point *point = &study->points[study->next_point++];
+    struct extrap_point *point = &study->points[study->next_point++];
     struct metric *metric = metric_of(study, point->run, study->region, study->metric);
     struct texts words = words_split(&study->input->arena, text, ' ');
     digest_add(&point->digest, study->region ? study->region : "");
@@ -175,7 +177,7 @@ static int read_data(struct study *study, const struct line *line, const char *t
 }
 
 /* With a DATA line missing, the others could belong to any points. */
-static int end_series(struct study *study)
+static int end_series(struct extrap_file *study)
 {
     size_t given = study->next_point;
     study->next_point = 0;
@@ -186,7 +188,7 @@ static int end_series(struct study *study)
                       study->keys.names.count);
 }
 
-static int read_text_line(struct study *study, const struct line *line)
+static int read_text_line(struct extrap_file *study, const struct line *line)
 {
     struct arena *arena = &study->input->arena;
     const char *rest;
@@ -208,7 +210,7 @@ static int read_text_line(struct study *study, const struct line *line)
     return 0;
 }
 
-static int read_text(struct study *study)
+static int read_text(struct extrap_file *study)
 {
     for (size_t i = 0; i < study->input->line_count; i++) {
         if (read_text_line(study, &study->input->lines[i]) < 0)
@@ -221,7 +223,7 @@ static int read_text(struct study *study)
 
 static int read_study(struct input *input)
 {
-    struct study study = {.input = input};
+    struct extrap_file study = {.input = input};
     int status = is_json_lines(input) ? read_json_lines(&study) : read_text(&study);
     for (size_t i = 0; i < study.keys.names.count; i++) {
         struct run *run = study.points[i].run;
@@ -234,7 +236,9 @@ static int read_study(struct input *input)
 }
 
 const struct importer extrap_importer = {
-    .about = {"extrap", "Extra-P's text format and JSON lines, a run for each point"},
+    .name = "extrap",
+    .description = "Extra-P's text format and JSON lines, a run for each point",
     .detect = detect,
+    .uid_covers_record = true,
     .read = read_study,
 };

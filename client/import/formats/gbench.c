@@ -2,11 +2,11 @@
  * aggregates are never samples: they count only in a file that has nothing else. */
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/dates.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/json.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/text/words.h"
 
 #define BOOKKEEPING_KEYS                                                                                  \
     "name|run_name|run_type|family_index|per_family_instance_index|repetitions|repetition_index|threads|" \
@@ -22,19 +22,19 @@ struct benchmark {
 
 static bool detect(struct input *input)
 {
-    return json_mentions(input, "benchmarks") &&
-           (json_mentions(input, "real_time") || json_mentions(input, "num_cpus"));
+    return loose_json_mentions(input, "benchmarks") &&
+           (loose_json_mentions(input, "real_time") || loose_json_mentions(input, "num_cpus"));
 }
 
 /* In old files, only a suffix tells an aggregate. */
 static struct benchmark identify(struct input *input, json_t *row)
 {
-    struct benchmark benchmark = {json_text_at(row, "run_name"), json_text_at(row, "aggregate_name"),
-                                  json_text_at(row, "time_unit"), row};
-    const char *name = json_text_at(row, "name");
+    struct benchmark benchmark = {member_filled(row, "run_name"), member_filled(row, "aggregate_name"),
+                                  member_filled(row, "time_unit"), row};
+    const char *name = member_filled(row, "name");
     const char *suffix = name ? strrchr(name, '_') : NULL;
-    bool is_aggregate = json_text_at(row, "run_type")
-                            ? word_is(json_text_at(row, "run_type"), "aggregate")
+    bool is_aggregate = member_filled(row, "run_type")
+                            ? word_is(member_filled(row, "run_type"), "aggregate")
                             : suffix && word_is_one_of(suffix, "_mean|_median|_stddev|_cv|_BigO|_RMS");
     if (is_aggregate && !benchmark.aggregate)
         benchmark.aggregate = suffix ? suffix + 1 : "";
@@ -65,7 +65,7 @@ static void add_value(struct run *run, struct region *region, const struct bench
         numbers_append(&metric->samples, &run->arena, value);
     } else if (metric->samples.count == 0) {
         struct summary *summary = metric_summary(run, metric);
-        struct number count = json_number_at(
+        struct number count = member_number(
             benchmark->row, json_object_get(benchmark->row, "run_type") ? "iterations" : "repetitions");
         summary->n = number_value(count) > 1 ? count : NO_NUMBER;
         *(word_is(benchmark->aggregate, "mean")     ? &summary->mean
@@ -82,7 +82,7 @@ static int add_row(struct input *input, struct run *run, json_t *row)
     if (json_is_true(json_object_get(row, "error_occurred")) ||
         json_is_true(json_object_get(row, "skipped"))) {
         const char *reason =
-            json_text_at(row, json_object_get(row, "skipped") ? "skip_message" : "error_message");
+            member_filled(row, json_object_get(row, "skipped") ? "skip_message" : "error_message");
         run_warn(run, "%.200s did not run and is left out: %.200s", benchmark.name,
                  reason ? reason : "no reason given");
         return 0;
@@ -92,15 +92,14 @@ static int add_row(struct input *input, struct run *run, json_t *row)
     if (!text_equal(unit_base(benchmark.time_unit), "s"))
         return input_fail(input, 0, "%.200s: \"%.50s\" is not a unit of time", benchmark.name,
                           benchmark.time_unit);
-    if (!number_present(json_number_at(row, "real_time")))
+    if (!number_present(member_number(row, "real_time")))
         run_warn(run, "a row of %.200s has no real_time", benchmark.name);
     struct region *region = facts_region(run, benchmark.name);
     const char *key;
     json_t *value;
-    json_object_foreach(row, key, value)
-    {
-        if (*key && number_present(json_as_number(value)) && !word_is_one_of(key, BOOKKEEPING_KEYS))
-            add_value(run, region, &benchmark, key, json_as_number(value));
+    json_object_foreach (row, key, value) {
+        if (*key && number_present(member_as_number(value)) && !word_is_one_of(key, BOOKKEEPING_KEYS))
+            add_value(run, region, &benchmark, key, member_as_number(value));
     }
     return 0;
 }
@@ -109,15 +108,14 @@ static void read_context(struct input *input, struct run *run, json_t *context)
 {
     const char *key;
     json_t *value;
-    facts_app(run, json_text_at(context, "executable") ? word_base_name(json_text_at(context, "executable"))
-                                                       : NULL);
-    facts_machine(run, json_text_at(context, "host_name"));
-    date_set_started(input, run, json_text_at(context, "date"));
-    facts_env(run, "commit", json_text_at(context, "GIT_COMMIT_HASH"));
-    json_object_foreach(context, key, value)
-    {
+    facts_app(run, member_filled(context, "executable") ? word_base_name(member_filled(context, "executable"))
+                                                        : NULL);
+    facts_machine(run, member_filled(context, "host_name"));
+    date_set_started(input, run, member_filled(context, "date"));
+    facts_env(run, "commit", member_filled(context, "GIT_COMMIT_HASH"));
+    json_object_foreach (context, key, value) {
         if (!word_is_one_of(key, "date|host_name|caches|json_schema_version"))
-            json_set_field(run, &run->env, key, value);
+            loose_json_field(run, &run->env, key, value);
     }
 }
 
@@ -132,18 +130,20 @@ static int read_report(struct input *input, json_t *report)
         status = add_row(input, run, json_array_get(rows, i));
     for (size_t i = 0; i < run->region_count; i++)
         facts_settle_samples(&run->regions[i]->metrics);
-    json_digest(&digest, report);
+    loose_json_digest(&digest, report);
     return input_finish_run(input, run, &digest, status);
 }
 
 static int read_reports(struct input *input)
 {
-    return json_read_each(input, read_report);
+    return loose_json_each(input, read_report);
 }
 
 const struct importer gbench_importer = {
-    .about = {"gbench", "Google Benchmark's JSON, a region for each benchmark"},
+    .name = "gbench",
+    .description = "Google Benchmark's JSON, a region for each benchmark",
     .detect = detect,
+    .uid_covers_record = true,
     .notices_cuts = true,
     .read = read_reports,
 };

@@ -1,12 +1,12 @@
 /* hyperfine's JSON. Each command is a run, and its times are the samples of `runtime`. */
-#include "client/import/formats.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/json.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/loose_json.h"
 
 static bool detect(struct input *input)
 {
-    return json_mentions(input, "results") && json_mentions(input, "command") &&
-           (json_mentions(input, "mean") || json_mentions(input, "times"));
+    return loose_json_mentions(input, "results") && loose_json_mentions(input, "command") &&
+           (loose_json_mentions(input, "mean") || loose_json_mentions(input, "times"));
 }
 
 static int add_samples(struct input *input, struct run *run, const json_t *result, const char *key,
@@ -14,7 +14,7 @@ static int add_samples(struct input *input, struct run *run, const json_t *resul
 {
     const json_t *values = json_object_get(result, key);
     for (size_t i = 0; i < json_array_size(values); i++) {
-        struct number value = json_as_number(json_array_get(values, i));
+        struct number value = member_as_number(json_array_get(values, i));
         if (!number_present(value))
             return input_fail(input, 0, "item %zu of a result's \"%s\" is not a number", i + 1, key);
         numbers_append(&metric->samples, &run->arena, value);
@@ -32,13 +32,13 @@ static int add_measurements(struct input *input, struct run *run, const json_t *
     if (number_value(numbers_sum(&memory->samples)) == 0)
         memory->samples = (struct numbers){0};
     if (runtime->samples.count == 0)
-        *metric_summary(run, runtime) = (struct summary){.min = json_number_at(result, "min"),
-                                                         .median = json_number_at(result, "median"),
-                                                         .mean = json_number_at(result, "mean"),
-                                                         .max = json_number_at(result, "max"),
-                                                         .stddev = json_number_at(result, "stddev")};
-    facts_metric(run, &run->metrics, "user_time", "user", "s")->value = json_number_at(result, "user");
-    facts_metric(run, &run->metrics, "system_time", "system", "s")->value = json_number_at(result, "system");
+        *metric_summary(run, runtime) = (struct summary){.min = member_number(result, "min"),
+                                                         .median = member_number(result, "median"),
+                                                         .mean = member_number(result, "mean"),
+                                                         .max = member_number(result, "max"),
+                                                         .stddev = member_number(result, "stddev")};
+    facts_metric(run, &run->metrics, "user_time", "user", "s")->value = member_number(result, "user");
+    facts_metric(run, &run->metrics, "system_time", "system", "s")->value = member_number(result, "system");
     facts_settle_samples(&run->metrics);
     return 0;
 }
@@ -49,17 +49,17 @@ static int read_result(struct input *input, json_t *result)
     const json_t *codes = json_object_get(result, "exit_codes");
     const char *name;
     json_t *value;
-    facts_command(run, json_text_at(result, "command"));
+    facts_command(run, member_filled(result, "command"));
     /* Commands that are compared often differ in the program alone, and --app would hide that. */
-    facts_param(run, "input", json_text_at(result, "command"));
+    facts_param(run, "input", member_filled(result, "command"));
     fields_remove(&run->env, "command");
-    json_object_foreach(json_object_get(result, "parameters"), name, value)
-        json_set_field(run, &run->params, name, value);
+    json_object_foreach (json_object_get(result, "parameters"), name, value)
+        loose_json_field(run, &run->params, name, value);
     /* A command that a signal ended has null for its code. */
     for (size_t i = 0; i < json_array_size(codes); i++)
-        run->failed = run->failed || number_value(json_as_number(json_array_get(codes, i))) != 0;
+        run->failed = run->failed || number_value(member_as_number(json_array_get(codes, i))) != 0;
     struct digest digest = {0};
-    json_digest(&digest, result);
+    loose_json_digest(&digest, result);
     return input_finish_run(input, run, &digest, add_measurements(input, run, result));
 }
 
@@ -75,12 +75,14 @@ static int read_report(struct input *input, json_t *report)
 
 static int read_reports(struct input *input)
 {
-    return json_read_each(input, read_report);
+    return loose_json_each(input, read_report);
 }
 
 const struct importer hyperfine_importer = {
-    .about = {"hyperfine", "hyperfine's --export-json, a run for each command"},
+    .name = "hyperfine",
+    .description = "hyperfine's --export-json, a run for each command",
     .detect = detect,
+    .uid_covers_record = true,
     .notices_cuts = true,
     .read = read_reports,
 };

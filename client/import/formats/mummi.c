@@ -6,17 +6,17 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/cells.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/numerals.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/numerals.h"
+#include "client/import/table/cells.h"
+#include "client/import/text/words.h"
 
 /* frequency, papi_tot_cyc and papi_tot_ins. */
 enum { LEADING_COLUMNS = 3, MAX_ROWS_A_PAGE = 1000 };
 #define KEY_COLUMNS "papiaid|eamomid|fk_apfid"
 
-struct record {
+struct mummi_record {
     struct texts names; /* one for each cell */
     struct texts cells;
     struct number *values;
@@ -26,7 +26,7 @@ struct record {
     bool used;
 };
 
-struct page {
+struct mummi_page {
     struct input *input;
     const char *id;
     const char *app, *machine;
@@ -34,7 +34,7 @@ struct page {
     struct digest heading;
     struct texts header;
     char separator;
-    struct record *records;
+    struct mummi_record *records;
     size_t count;
 };
 
@@ -91,7 +91,7 @@ static bool is_run_number(const char *text)
     return word_after(text, "Run ") && word_is_digits(word_after(text, "Run "));
 }
 
-static void read_heading(struct page *page, const char *text)
+static void read_heading(struct mummi_page *page, const char *text)
 {
     struct input *input = page->input;
     if (is_run_number(text))
@@ -130,7 +130,7 @@ static size_t trailing_start(const struct texts *header)
 }
 
 /* --counters may list all of the counters, or only those after the two that are assumed. */
-static int name_lost_cells(struct page *page, struct record *record)
+static int name_lost_cells(struct mummi_page *page, struct mummi_record *record)
 {
     struct input *input = page->input;
     const struct texts *given = &input->options->counters;
@@ -159,14 +159,14 @@ static int name_lost_cells(struct page *page, struct record *record)
     return 0;
 }
 
-static struct number value_of(const struct record *record, const char *name)
+static struct number value_of(const struct mummi_record *record, const char *name)
 {
     size_t position = record ? words_find(&record->names, name) : WORD_NOT_FOUND;
     return position == WORD_NOT_FOUND ? NO_NUMBER : record->values[position];
 }
 
 /* In a row that lost cells and was also cut short, the ends hold the wrong things. */
-static int check_ends(struct page *page, const struct record *record)
+static int check_ends(struct mummi_page *page, const struct mummi_record *record)
 {
     bool plausible = true;
     for (size_t i = 0; i < record->names.count; i++) {
@@ -181,10 +181,10 @@ static int check_ends(struct page *page, const struct record *record)
     return 0;
 }
 
-static int read_row(struct page *page, struct texts cells, size_t line)
+static int read_row(struct mummi_page *page, struct texts cells, size_t line)
 {
     struct input *input = page->input;
-    struct record record = {.cells = cells, .line = line};
+    struct mummi_record record = {.cells = cells, .line = line};
     record.is_rates = words_find(&page->header, "nruntime") != WORD_NOT_FOUND;
     cells_trim(&record.cells);
     if (record.cells.count > page->header.count)
@@ -203,12 +203,12 @@ static int read_row(struct page *page, struct texts cells, size_t line)
         return -1;
     struct mark_votes votes = {0};
     for (size_t i = 0; i < record.cells.count; i++)
-        mark_vote(&votes, record.cells.items[i]);
+        numeral_vote(&votes, record.cells.items[i]);
     /* A frequency of 1.301 is no thousand GHz, whatever the rest of the row shows. */
     char frequency_mark = strchr(record.cells.items[0], ',') ? ',' : '.';
     record.values = arena_alloc(&input->arena, record.cells.count, sizeof *record.values);
     for (size_t i = 0; i < record.cells.count; i++) {
-        char mark = i == 0 ? frequency_mark : mark_decide(input, &votes, frequency_mark);
+        char mark = i == 0 ? frequency_mark : numeral_decide(input, &votes, frequency_mark);
         if (numeral_read(input, line, record.names.items[i], record.cells.items[i], mark, &record.values[i],
                          NULL) < 0)
             return -1;
@@ -218,7 +218,7 @@ static int read_row(struct page *page, struct texts cells, size_t line)
     return check_ends(page, &record);
 }
 
-static bool same_measurement(const struct record *a, const struct record *b)
+static bool same_measurement(const struct mummi_record *a, const struct mummi_record *b)
 {
     if (a->is_rates != b->is_rates || a->names.count != b->names.count)
         return false;
@@ -229,7 +229,7 @@ static bool same_measurement(const struct record *a, const struct record *b)
     return true;
 }
 
-static void add_counters(struct run *run, const struct record *counts)
+static void add_counters(struct run *run, const struct mummi_record *counts)
 {
     for (size_t i = 1; i < counts->names.count; i++) {
         if (word_is_one_of(counts->names.items[i], KEY_COLUMNS) || !number_present(counts->values[i]))
@@ -240,7 +240,8 @@ static void add_counters(struct run *run, const struct record *counts)
     }
 }
 
-static void add_rate(struct run *run, const struct record *counts, const char *column, struct number rate)
+static void add_rate(struct run *run, const struct mummi_record *counts, const char *column,
+                     struct number rate)
 {
     const char *name = vocabulary_event(column) ? vocabulary_event(column) : column;
     double cycles = number_value(value_of(counts, "papi_tot_cyc"));
@@ -254,7 +255,7 @@ static void add_rate(struct run *run, const struct record *counts, const char *c
                  number_value(rate) * cycles);
 }
 
-static void add_rates(struct run *run, const struct record *counts, const struct record *rates)
+static void add_rates(struct run *run, const struct mummi_record *counts, const struct mummi_record *rates)
 {
     for (size_t i = 1; i < rates->names.count; i++) {
         const char *column = rates->names.items[i];
@@ -274,8 +275,8 @@ static void add_rates(struct run *run, const struct record *counts, const struct
     }
 }
 
-static void warn_of_gaps(const struct page *page, struct run *run, const struct record *counts,
-                         const struct record *rates)
+static void warn_of_gaps(const struct mummi_page *page, struct run *run, const struct mummi_record *counts,
+                         const struct mummi_record *rates)
 {
     const struct texts *given = &page->input->options->counters;
     bool lost_cells = (counts && counts->lost_cells) || (rates && rates->lost_cells);
@@ -295,9 +296,10 @@ static void warn_of_gaps(const struct page *page, struct run *run, const struct 
         run_warn(run, "the page's nodes and processes per node do not add up to its processors");
 }
 
-static int emit_run(struct page *page, const struct record *counts, const struct record *rates)
+static int emit_run(struct mummi_page *page, const struct mummi_record *counts,
+                    const struct mummi_record *rates)
 {
-    const struct record *first = counts ? counts : rates;
+    const struct mummi_record *first = counts ? counts : rates;
     if (counts && rates && counts->lost_cells && rates->lost_cells &&
         trailing_start(&counts->names) != trailing_start(&rates->names))
         return input_fail(
@@ -320,7 +322,7 @@ static int emit_run(struct page *page, const struct record *counts, const struct
         add_rates(run, counts, rates);
     warn_of_gaps(page, run, counts, rates);
     /* Without the empty cells, so that a page is the same run in every form. */
-    for (const struct record *record = first; record; record = record == rates ? NULL : rates) {
+    for (const struct mummi_record *record = first; record; record = record == rates ? NULL : rates) {
         for (size_t i = 0; i < record->cells.count; i++)
             digest_add(&digest, record->cells.items[i]);
     }
@@ -328,7 +330,7 @@ static int emit_run(struct page *page, const struct record *counts, const struct
 }
 
 /* Marks a record and its repeats under other keys as used. */
-static const struct record *take_record(struct page *page, size_t position)
+static const struct mummi_record *take_record(struct mummi_page *page, size_t position)
 {
     for (size_t i = position; i < page->count; i++)
         page->records[i].used =
@@ -336,15 +338,15 @@ static const struct record *take_record(struct page *page, size_t position)
     return &page->records[position];
 }
 
-static int emit_page(struct page *page)
+static int emit_page(struct mummi_page *page)
 {
     for (size_t i = 0; i < page->count; i++) {
         if (page->records[i].used)
             continue;
-        const struct record *record = take_record(page, i);
-        const struct record *partner = NULL;
+        const struct mummi_record *record = take_record(page, i);
+        const struct mummi_record *partner = NULL;
         for (size_t j = i + 1; j < page->count && !partner; j++) {
-            const struct record *other = &page->records[j];
+            const struct mummi_record *other = &page->records[j];
             if (!other->used && other->is_rates != record->is_rates &&
                 number_equal(other->values[0], record->values[0]))
                 partner = take_record(page, j);
@@ -352,13 +354,13 @@ static int emit_page(struct page *page)
         if ((record->is_rates ? emit_run(page, partner, record) : emit_run(page, record, partner)) < 0)
             return -1;
     }
-    *page = (struct page){.input = page->input};
+    *page = (struct mummi_page){.input = page->input};
     return 0;
 }
 
 static int read_pages(struct input *input)
 {
-    struct page page = {.input = input};
+    struct mummi_page page = {.input = input};
     if (input->html_is_cut)
         return input_fail(input, input->lines[input->line_count - 1].number,
                           "the page ends inside a table; save it again");
@@ -389,7 +391,8 @@ static int read_pages(struct input *input)
 }
 
 const struct importer mummi_importer = {
-    .about = {"mummi", "MuMMI run pages: HTML, Markdown, CSV or copied text"},
+    .name = "mummi",
+    .description = "MuMMI run pages: HTML, Markdown, CSV or copied text",
     .detect = detect,
     .notices_cuts = true,
     .read = read_pages,

@@ -6,26 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/json.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/text/words.h"
 
 #define BOOKKEEPING_KEYS "name|parent_region_id|region_count"
 
-struct reader {
+struct papi_reader {
     struct run *run;
     struct digest digest;
     size_t files;
     size_t most_threads;
     bool is_old;
-    struct catalog levels; /* events that are readings, not counts */
-    struct catalog shared; /* events of a package or device, which every thread on it sees */
+    struct word_index levels; /* events that are readings, not counts */
+    struct word_index shared; /* events of a package or device, which every thread on it sees */
 };
 
 /* One thread of one file. */
 struct thread {
-    struct reader *reader;
+    struct papi_reader *reader;
     struct input *input;
     const json_t *definitions;
     size_t location;
@@ -33,9 +33,9 @@ struct thread {
 
 static bool detect(struct input *input)
 {
-    return json_mentions(input, "threads") && json_mentions(input, "regions") &&
-           (json_mentions(input, "papi_version") || json_mentions(input, "cpu in mhz") ||
-            json_mentions(input, "region_count"));
+    return loose_json_mentions(input, "threads") && loose_json_mentions(input, "regions") &&
+           (loose_json_mentions(input, "papi_version") || loose_json_mentions(input, "cpu in mhz") ||
+            loose_json_mentions(input, "region_count"));
 }
 
 static bool is_rank_file(const char *name)
@@ -77,13 +77,13 @@ static void add_escaped_line(struct buffer *out, const char *line)
 
 static json_t *parse_file(struct input *input)
 {
-    if (input_require_json(input))
+    if (loose_json_require(input))
         return input->json;
     struct error first_fault = input->error;
     struct buffer escaped = {0};
     for (size_t i = 0; i < input->line_count; i++)
         add_escaped_line(&escaped, input->lines[i].text);
-    input->json = json_parse_line(input, buffer_text(&escaped), 1);
+    input->json = loose_json_line(input, buffer_text(&escaped), 1);
     input->error = first_fault;
     buffer_release(&escaped);
     return input->json;
@@ -122,16 +122,16 @@ static struct metric *metric_of(struct run *run, struct metrics *metrics, const 
 static int add_value(struct thread *thread, struct metrics *metrics, const char *event, const json_t *value,
                      double earlier, double summed)
 {
-    struct reader *reader = thread->reader;
+    struct papi_reader *reader = thread->reader;
     struct run *run = reader->run;
-    const char *type = json_text_at(json_object_get(thread->definitions, event), "type");
+    const char *type = member_filled(json_object_get(thread->definitions, event), "type");
     bool is_level = type ? !word_is(type, "delta") : word_after(event, "nvml:::") != NULL;
     /* The reads within a region are counted from its start, and are part of its value. */
     if (json_is_object(value))
         value = json_object_get(value, json_object_get(value, "total") ? "total" : "region_value");
     int exponent;
     const char *unit = unit_of(event, &exponent);
-    struct number number = number_shift(json_as_number(value), exponent);
+    struct number number = number_shift(member_as_number(value), exponent);
     if (!number_present(number))
         return input_fail(thread->input, 0, "the value of %s in a region is not a number", event);
     if (is_level && text_equal(unit, "J")) {
@@ -141,7 +141,7 @@ static int add_value(struct thread *thread, struct metrics *metrics, const char 
     }
     struct metric *metric = metric_of(run, metrics, event, unit);
     if (is_level || word_after(event, "rapl:::") || word_after(event, "nvml:::"))
-        catalog_position(is_level ? &reader->levels : &reader->shared, &run->arena, metric->name);
+        word_index_add(is_level ? &reader->levels : &reader->shared, &run->arena, metric->name);
     if (!is_level) {
         facts_add_at(run, metric, thread->location, number);
         return 0;
@@ -157,9 +157,8 @@ static int add_values(struct thread *thread, struct metrics *metrics, json_t *en
 {
     const char *event;
     json_t *value;
-    double summed = fmax(1, number_value(json_number_at(entry, "region_count")));
-    json_object_foreach(entry, event, value)
-    {
+    double summed = fmax(1, number_value(member_number(entry, "region_count")));
+    json_object_foreach (entry, event, value) {
         if (*event && !word_is_one_of(event, BOOKKEEPING_KEYS) &&
             add_value(thread, metrics, event, value, earlier, summed) < 0)
             return -1;
@@ -171,7 +170,7 @@ static int add_entry(struct thread *thread, struct region *region, json_t *entry
 {
     struct run *run = thread->reader->run;
     struct metric *calls = run_metric(run, &region->metrics, "calls");
-    struct number count = json_number_at(entry, "region_count");
+    struct number count = member_number(entry, "region_count");
     double earlier = fmax(0, number_value(numbers_get(&calls->per_location, thread->location)));
     facts_add_at(run, calls, thread->location, number_present(count) ? count : number_integer(1));
     return add_values(thread, &region->metrics, entry, earlier);
@@ -182,8 +181,7 @@ static int read_old_thread(struct thread *thread, const json_t *regions)
     for (size_t i = 0; i < json_array_size(regions); i++) {
         const char *name;
         json_t *entry;
-        json_object_foreach(json_array_get(regions, i), name, entry)
-        {
+        json_object_foreach (json_array_get(regions, i), name, entry) {
             if (add_entry(thread, facts_region(thread->reader->run, *name ? name : "(unnamed)"), entry) < 0)
                 return -1;
         }
@@ -196,9 +194,9 @@ static int find_path(struct thread *thread, const json_t *regions, const json_t 
 {
     for (*first = RUN_MAX_REGION_DEPTH; *first > 0;) {
         char parent[NUMBER_TEXT_BYTES];
-        const char *name = json_text_at(entry, "name");
+        const char *name = member_filled(entry, "name");
         path[--*first] = name ? name : "(unnamed)";
-        struct number id = json_number_at(entry, "parent_region_id");
+        struct number id = member_number(entry, "parent_region_id");
         if (!(number_value(id) >= 0))
             return 0;
         number_format(id, parent);
@@ -218,8 +216,7 @@ static int read_new_thread(struct thread *thread, json_t *regions)
     const char *id;
     json_t *entry;
     double top_entries = 0;
-    json_object_foreach(regions, id, entry)
-    {
+    json_object_foreach (regions, id, entry) {
         size_t first;
         if (find_path(thread, regions, entry, path, &first) < 0 ||
             add_entry(thread, run_region(run, path + first, RUN_MAX_REGION_DEPTH - first), entry) < 0)
@@ -231,7 +228,7 @@ static int read_new_thread(struct thread *thread, json_t *regions)
     return 0;
 }
 
-static int read_rank(struct reader *reader, struct input *input, struct number rank)
+static int read_rank(struct papi_reader *reader, struct input *input, struct number rank)
 {
     struct run *run = reader->run;
     json_t *file = parse_file(input);
@@ -241,11 +238,11 @@ static int read_rank(struct reader *reader, struct input *input, struct number r
     struct thread thread = {reader, input, json_object_get(file, "event_definitions"), 0};
     if (!json_is_array(threads) && !json_is_object(threads))
         return input_fail(input, 0, "it has no \"threads\", as PAPI's output does");
-    json_digest(&reader->digest, file);
-    facts_env(run, "cpu_model", json_text_at(file, "cpu_info"));
-    facts_env(run, "papi_version", json_text_at(file, "papi_version"));
-    json_set_field(run, &run->env, "max_cpu_rate_mhz",
-                   json_object_get(file, json_is_array(threads) ? "cpu in mhz" : "max_cpu_rate_mhz"));
+    loose_json_digest(&reader->digest, file);
+    facts_env(run, "cpu_model", member_filled(file, "cpu_info"));
+    facts_env(run, "papi_version", member_filled(file, "papi_version"));
+    loose_json_field(run, &run->env, "max_cpu_rate_mhz",
+                     json_object_get(file, json_is_array(threads) ? "cpu in mhz" : "max_cpu_rate_mhz"));
     size_t count = json_array_size(threads) + json_object_size(threads);
     reader->most_threads = count > reader->most_threads ? count : reader->most_threads;
     reader->is_old = reader->is_old || json_is_array(threads);
@@ -253,14 +250,13 @@ static int read_rank(struct reader *reader, struct input *input, struct number r
     for (size_t i = 0; i < json_array_size(threads); i++) {
         const json_t *old = json_array_get(threads, i);
         thread.location = run_add_location(run, NULL, rank, NO_NUMBER);
-        json_set_field(run, &run->locations[thread.location].extra, "id", json_object_get(old, "id"));
+        loose_json_field(run, &run->locations[thread.location].extra, "id", json_object_get(old, "id"));
         if (read_old_thread(&thread, json_object_get(old, "regions")) < 0)
             return -1;
     }
     const char *number;
     json_t *value;
-    json_object_foreach(threads, number, value)
-    {
+    json_object_foreach (threads, number, value) {
         thread.location = run_add_location(run, NULL, rank, facts_ordinal(number));
         if (read_new_thread(&thread, json_object_get(value, "regions")) < 0)
             return -1;
@@ -281,11 +277,11 @@ static void add_package_energy(struct run *run, struct metrics *metrics, const s
 }
 
 /* Every thread on a node reads the same package, and the files do not say which ranks share a node. */
-static void settle_headlines(struct reader *reader, struct metrics *metrics)
+static void settle_headlines(struct papi_reader *reader, struct metrics *metrics)
 {
     for (size_t i = 0, count = metrics->count; i < count; i++) {
         struct metric *metric = metrics->items[i];
-        bool is_level = catalog_has(&reader->levels, metric->name);
+        bool is_level = word_index_has(&reader->levels, metric->name);
         double max = NAN;
         double present = 0;
         for (size_t j = 0; j < metric->per_location.count; j++) {
@@ -294,7 +290,7 @@ static void settle_headlines(struct reader *reader, struct metrics *metrics)
         }
         if (is_level) {
             metric->value = number_real(number_value(numbers_sum(&metric->per_location)) / present);
-        } else if (catalog_has(&reader->shared, metric->name)) {
+        } else if (word_index_has(&reader->shared, metric->name)) {
             metric->value = number_real(max);
             metric->basis = reader->files > 1 ? BASIS_PER_NODE : BASIS_DEFAULT;
             if (present > 1)
@@ -309,7 +305,7 @@ static void settle_headlines(struct reader *reader, struct metrics *metrics)
     }
 }
 
-static int emit_run(struct input *input, struct reader *reader, int status)
+static int emit_run(struct input *input, struct papi_reader *reader, int status)
 {
     struct run *run = reader->run;
     for (size_t i = 0; reader->is_old && run->region_count == 1 && i < run->regions[0]->metrics.count; i++) {
@@ -330,7 +326,7 @@ static int emit_run(struct input *input, struct reader *reader, int status)
 
 static int read_file(struct input *input)
 {
-    struct reader reader = {.run = input_new_run(input, "papi-hl", 0)};
+    struct papi_reader reader = {.run = input_new_run(input, "papi-hl", 0)};
     int status = read_rank(&reader, input, number_integer(0));
     return emit_run(input, &reader, status);
 }
@@ -349,7 +345,7 @@ static bool are_numbered_from_zero(const struct texts *names)
 
 static int read_directory(struct input *directory)
 {
-    struct reader reader = {.run = input_new_run(directory, "papi-hl", 0)};
+    struct papi_reader reader = {.run = input_new_run(directory, "papi-hl", 0)};
     struct texts all = input_list(directory, ".");
     struct texts names = {0};
     for (size_t i = 0; i < all.count; i++) {
@@ -374,9 +370,10 @@ static int read_directory(struct input *directory)
 }
 
 const struct importer papi_importer = {
-    .about = {"papi-hl",
-              "PAPI's high-level output, 6.0 and later: a directory of rank files, or one of them"},
+    .name = "papi-hl",
+    .description = "PAPI's high-level output, 6.0 and later: a directory of rank files, or one of them",
     .detect = detect,
+    .uid_covers_record = true,
     .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,

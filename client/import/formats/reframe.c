@@ -3,12 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/dates.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/json.h"
-#include "client/import/readers/numerals.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/loose_json.h"
+#include "client/import/input/numerals.h"
+#include "client/import/text/words.h"
 
 struct variable {
     const char *name, *unit;
@@ -17,8 +17,8 @@ struct variable {
 
 static bool detect(struct input *input)
 {
-    return json_mentions(input, "session_info") &&
-           (json_mentions(input, "testcases") || json_mentions(input, "data_version"));
+    return loose_json_mentions(input, "session_info") &&
+           (loose_json_mentions(input, "testcases") || loose_json_mentions(input, "data_version"));
 }
 
 static const json_t *either(const json_t *test, const char *key, const char *old_key)
@@ -31,8 +31,8 @@ static const json_t *either(const json_t *test, const char *key, const char *old
 /* "NAME %a=1 %b={'c': 2}", and for a fixture " ~scope" after that. */
 static void read_name(struct run *run, const json_t *test)
 {
-    const char *name =
-        json_text_at(test, "display_name") ? json_text_at(test, "display_name") : json_text_at(test, "name");
+    const char *name = member_filled(test, "display_name") ? member_filled(test, "display_name")
+                                                           : member_filled(test, "name");
     struct texts parts =
         words_split_at(&run->arena, words_split_at(&run->arena, name ? name : "", " ~").items[0], " %");
     facts_app(run, parts.items[0]);
@@ -47,21 +47,21 @@ static void read_name(struct run *run, const json_t *test)
 static void read_place(struct run *run, const json_t *test)
 {
     struct texts system =
-        words_split(&run->arena, json_text_at(test, "system") ? json_text_at(test, "system") : "", ':');
+        words_split(&run->arena, member_filled(test, "system") ? member_filled(test, "system") : "", ':');
     const json_t *hosts = either(test, "job_nodelist", "nodelist");
-    struct number tasks = json_as_number(either(test, "num_tasks", ""));
-    struct number per_node = json_as_number(either(test, "num_tasks_per_node", ""));
+    struct number tasks = member_as_number(either(test, "num_tasks", ""));
+    struct number per_node = member_as_number(either(test, "num_tasks_per_node", ""));
     facts_machine(run, system.items[0]);
-    facts_env(run, "partition", system.count > 1 ? system.items[1] : json_text_at(test, "partition"));
-    json_set_field(run, &run->env, "environ", either(test, "environ", "environment"));
-    json_set_field(run, &run->env, "hosts", hosts);
-    json_set_field(run, &run->env, "job_id", json_object_get(test, "jobid"));
-    json_set_field(run, &run->env, "modules", either(test, "modules", ""));
-    json_set_field(run, &run->env, "executable", either(test, "executable", ""));
-    json_set_field(run, &run->env, "executable_opts", either(test, "executable_opts", ""));
+    facts_env(run, "partition", system.count > 1 ? system.items[1] : member_filled(test, "partition"));
+    loose_json_field(run, &run->env, "environ", either(test, "environ", "environment"));
+    loose_json_field(run, &run->env, "hosts", hosts);
+    loose_json_field(run, &run->env, "job_id", json_object_get(test, "jobid"));
+    loose_json_field(run, &run->env, "modules", either(test, "modules", ""));
+    loose_json_field(run, &run->env, "executable", either(test, "executable", ""));
+    loose_json_field(run, &run->env, "executable_opts", either(test, "executable_opts", ""));
     facts_count(run, "ranks", tasks);
     facts_count(run, "ranks_per_node", per_node);
-    facts_count(run, "threads", json_as_number(either(test, "num_cpus_per_task", "")));
+    facts_count(run, "threads", member_as_number(either(test, "num_cpus_per_task", "")));
     facts_count(run, "nodes",
                 json_array_size(hosts) > 0 ? number_integer((int64_t)json_array_size(hosts))
                                            : number_real(ceil(number_value(tasks) / number_value(per_node))));
@@ -92,34 +92,33 @@ static void read_variables(struct run *run, const json_t *test)
     const json_t *list = json_object_get(test, "perfvars");
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        add_variable(run, &(struct variable){
-                              json_text_at(entry, "name"), json_text_at(entry, "unit"),
-                              json_number_at(entry, "value"), json_number_at(entry, "reference"),
-                              json_number_at(entry, "thres_lower"), json_number_at(entry, "thres_upper")});
+        add_variable(run, &(struct variable){member_filled(entry, "name"), member_filled(entry, "unit"),
+                                             member_number(entry, "value"), member_number(entry, "reference"),
+                                             member_number(entry, "thres_lower"),
+                                             member_number(entry, "thres_upper")});
     }
     const char *key;
     json_t *entry;
-    json_object_foreach(json_object_get(test, "perfvalues"), key, entry)
-    {
+    json_object_foreach (json_object_get(test, "perfvalues"), key, entry) {
         struct texts parts = words_split(&run->arena, key, ':');
         add_variable(
             run, &(struct variable){
                      words_join(&run->arena, &parts, parts.count > 2 ? 2 : parts.count - 1, parts.count, ":"),
-                     json_string_value(json_array_get(entry, 4)), json_as_number(json_array_get(entry, 0)),
-                     json_as_number(json_array_get(entry, 1)), json_as_number(json_array_get(entry, 2)),
-                     json_as_number(json_array_get(entry, 3))});
+                     json_string_value(json_array_get(entry, 4)), member_as_number(json_array_get(entry, 0)),
+                     member_as_number(json_array_get(entry, 1)), member_as_number(json_array_get(entry, 2)),
+                     member_as_number(json_array_get(entry, 3))});
     }
 }
 
 /* A test that only missed its reference has valid values, and they are the ones that a history must show. */
 static void read_result(struct run *run, const json_t *test)
 {
-    const char *result = json_text_at(test, "result");
+    const char *result = member_filled(test, "result");
     bool passed = word_is_one_of(result, "success|pass|xpass");
-    bool too_slow = word_is(json_text_at(test, "fail_phase"), "performance") && run->metrics.count > 0;
+    bool too_slow = word_is(member_filled(test, "fail_phase"), "performance") && run->metrics.count > 0;
     facts_env(run, "result", result);
-    facts_env(run, "fail_phase", json_text_at(test, "fail_phase"));
-    facts_env(run, "fail_reason", json_text_at(test, "fail_reason"));
+    facts_env(run, "fail_phase", member_filled(test, "fail_phase"));
+    facts_env(run, "fail_reason", member_filled(test, "fail_reason"));
     run->failed = !passed && !too_slow;
     if (!passed && too_slow)
         run_warn(run, "the test missed its performance reference; its values are valid, so the run is not "
@@ -128,32 +127,33 @@ static void read_result(struct run *run, const json_t *test)
 
 static int read_test(struct input *input, const json_t *session, const json_t *test)
 {
-    const char *name = json_text_at(test, "name");
-    if (word_is_one_of(json_text_at(test, "result"), "skip|skipped|fail_deps") ||
-        !number_present(json_number_at(test, "time_run"))) {
+    const char *name = member_filled(test, "name");
+    if (word_is_one_of(member_filled(test, "result"), "skip|skipped|fail_deps") ||
+        !number_present(member_number(test, "time_run"))) {
         input_note(input, "test %s did not run and was left out", name ? name : "without a name");
         return 0;
     }
     struct run *run = input_new_run(input, "reframe", 0);
     const json_t *tags = json_object_get(test, "tags");
     facts_source(run, "id",
-                 json_text_at(test, "uuid") ? json_text_at(test, "uuid") : json_text_at(test, "unique_name"));
+                 member_filled(test, "uuid") ? member_filled(test, "uuid")
+                                             : member_filled(test, "unique_name"));
     read_place(run, test);
     read_name(run, test);
     read_variables(run, test);
     read_result(run, test);
     /* This includes the wait in the queue, so it is no runtime. */
-    run_set_metric(run, &run->metrics, "time_run", json_number_at(test, "time_run"), "s");
-    fields_set_text(&run->env, &run->arena, "reframe_version", json_text_at(session, "version"));
-    date_set_started_unix(run, json_number_at(test, "job_submit_time"));
+    run_set_metric(run, &run->metrics, "time_run", member_number(test, "time_run"), "s");
+    fields_set_text(&run->env, &run->arena, "reframe_version", member_filled(session, "version"));
+    date_set_started_unix(run, member_number(test, "job_submit_time"));
     if (!run->has_started)
-        date_set_started(input, run, json_text_at(session, "time_start"));
+        date_set_started(input, run, member_filled(session, "time_start"));
     for (size_t i = 0; i < json_array_size(tags); i++) {
         if (json_string_length(json_array_get(tags, i)) > 0)
             run_add_tag(run, json_string_value(json_array_get(tags, i)));
     }
     struct digest digest = {0};
-    json_digest(&digest, test);
+    loose_json_digest(&digest, test);
     return input_emit(input, run, &digest);
 }
 
@@ -177,11 +177,12 @@ static int read_report(struct input *input, json_t *report)
 
 static int read_reports(struct input *input)
 {
-    return json_read_each(input, read_report);
+    return loose_json_each(input, read_report);
 }
 
 const struct importer reframe_importer = {
-    .about = {"reframe", "ReFrame run reports, 3.x and 4.x, a run for each test case"},
+    .name = "reframe",
+    .description = "ReFrame run reports, 3.x and 4.x, a run for each test case",
     .detect = detect,
     .notices_cuts = true,
     .read = read_reports,

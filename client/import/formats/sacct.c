@@ -4,12 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/cells.h"
-#include "client/import/readers/dates.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/numerals.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/numerals.h"
+#include "client/import/table/cells.h"
+#include "client/import/text/words.h"
 
 #define ID_COLUMNS "JobID|JobIDRaw"
 #define SLURM_COLUMNS                                                                                        \
@@ -27,7 +27,7 @@
 #define STATES "COMPLETED|FAILED|CANCELLED|TIMEOUT|RUNNING|PENDING|NODE_FAIL|OUT_OF_ME"
 enum { MAX_LINES_BEFORE_HEADER = 100 };
 
-struct report {
+struct sacct_report {
     struct input *input;
     struct texts header;
     char separator;
@@ -56,7 +56,7 @@ static const char *whole_name(struct input *input, const char *name)
     return name;
 }
 
-static struct texts split_row(const struct report *report, const char *text)
+static struct texts split_row(const struct sacct_report *report, const char *text)
 {
     struct arena *arena = &report->input->arena;
     if (!report->rule)
@@ -87,7 +87,7 @@ static bool is_slurm_header(const struct texts *names, char separator)
            (separator == '|' || known * 4 > names->count * 3);
 }
 
-static bool find_header(struct report *report)
+static bool find_header(struct sacct_report *report)
 {
     struct input *input = report->input;
     for (size_t i = 0; i < input->line_count && i < MAX_LINES_BEFORE_HEADER; i++) {
@@ -109,7 +109,7 @@ static bool find_header(struct report *report)
         if (is_slurm_header(&report->header, ruled ? '|' : report->separator))
             return true;
     }
-    *report = (struct report){.input = input, .header = input->options->columns, .separator = '|'};
+    *report = (struct sacct_report){.input = input, .header = input->options->columns, .separator = '|'};
     if (!strchr(input->text, '|'))
         report->separator = cells_separator(input->lines[0].text);
     return is_slurm_header(&report->header, '|');
@@ -123,18 +123,18 @@ static bool looks_headerless(struct input *input)
 
 static bool detect(struct input *input)
 {
-    struct report report = {.input = input};
+    struct sacct_report report = {.input = input};
     return find_header(&report) || looks_headerless(input);
 }
 
-static const char *cell_of(const struct report *report, const struct row *row, const char *columns)
+static const char *cell_of(const struct sacct_report *report, const struct row *row, const char *columns)
 {
     return words_at(&row->cells, words_find(&report->header, columns));
 }
 
 /* sacct escapes nothing, so a bar in a job's name or command adds a cell. With one such column it is clear
  * where. */
-static int fit_width(const struct report *report, struct row *row, bool trailing_bar)
+static int fit_width(const struct sacct_report *report, struct row *row, bool trailing_bar)
 {
     size_t width = report->header.count;
     struct texts *cells = &row->cells;
@@ -160,7 +160,7 @@ static int fit_width(const struct report *report, struct row *row, bool trailing
                              : "if a field holds the separator, run sacct with another --delimiter");
 }
 
-static void read_rows(struct report *report)
+static void read_rows(struct sacct_report *report)
 {
     struct input *input = report->input;
     bool trailing_bar = report->first > 0 &&
@@ -183,7 +183,7 @@ static void read_rows(struct report *report)
 }
 
 /* A number with K, M, G, T or P in powers of `base`. Zero means that nothing was measured. */
-static int read_scaled(const struct report *report, struct run *run, const struct row *row,
+static int read_scaled(const struct sacct_report *report, struct run *run, const struct row *row,
                        const char *columns, int base, struct number *value)
 {
     static const char PREFIXES[] = "KMGTP";
@@ -210,8 +210,8 @@ static int read_scaled(const struct report *report, struct run *run, const struc
     return 0;
 }
 
-static int read_time(const struct report *report, struct run *run, const struct row *row, const char *column,
-                     const char *name)
+static int read_time(const struct sacct_report *report, struct run *run, const struct row *row,
+                     const char *column, const char *name)
 {
     const char *cell = cell_of(report, row, column);
     struct number seconds = text_ends_with(column, "Raw") ? numeral_or_absent(cell) : numeral_duration(cell);
@@ -226,7 +226,7 @@ static int read_time(const struct report *report, struct run *run, const struct 
     return 0;
 }
 
-static int read_measurements(const struct report *report, struct run *run, const struct row *job)
+static int read_measurements(const struct sacct_report *report, struct run *run, const struct row *job)
 {
     static const char *const TIMES[][2] = {{"Elapsed", "runtime"},
                                            {"ElapsedRaw", "runtime"},
@@ -255,7 +255,7 @@ static int read_measurements(const struct report *report, struct run *run, const
     return 0;
 }
 
-static int read_step(const struct report *report, struct run *run, const struct row *step)
+static int read_step(const struct sacct_report *report, struct run *run, const struct row *step)
 {
     const char *suffix = strchr(step->cells.items[report->id_column], '.');
     struct number bytes;
@@ -274,7 +274,7 @@ static int read_step(const struct report *report, struct run *run, const struct 
     return 0;
 }
 
-static void describe(const struct report *report, struct run *run, const struct row *job)
+static void describe(const struct sacct_report *report, struct run *run, const struct row *job)
 {
     const char *id = job->cells.items[report->id_column];
     const char *name = cell_of(report, job, "JobName");
@@ -297,7 +297,7 @@ static void describe(const struct report *report, struct run *run, const struct 
     }
 }
 
-static const char *reason_to_skip(const struct report *report, const struct row *job)
+static const char *reason_to_skip(const struct sacct_report *report, const struct row *job)
 {
     const char *state = cell_of(report, job, "State");
     const char *start = cell_of(report, job, "Start");
@@ -311,7 +311,7 @@ static const char *reason_to_skip(const struct report *report, const struct row 
 }
 
 /* The job is rows[0], and its steps follow. */
-static int read_job(const struct report *report, const struct row *rows, size_t count)
+static int read_job(const struct sacct_report *report, const struct row *rows, size_t count)
 {
     struct input *input = report->input;
     const char *id = rows[0].cells.items[report->id_column];
@@ -338,7 +338,7 @@ static int read_job(const struct report *report, const struct row *rows, size_t 
 }
 
 /* In fixed width, a long id may be cut before its dot: "12345678_10+". A step has no partition or user. */
-static bool is_step_of(const struct report *report, const struct row *row, const char *job_id)
+static bool is_step_of(const struct sacct_report *report, const struct row *row, const char *job_id)
 {
     const char *id = row->cells.items[report->id_column];
     if (text_ends_with(id, "+") && !strchr(id, '.') && strncmp(id, job_id, strlen(id) - 1) == 0)
@@ -349,7 +349,7 @@ static bool is_step_of(const struct report *report, const struct row *row, const
 
 static int read_report(struct input *input)
 {
-    struct report report = {.input = input};
+    struct sacct_report report = {.input = input};
     if (!find_header(&report))
         return input_fail(input, input->lines[0].number,
                           "this sacct output has no header; name its columns as sacct's --format did, as in "
@@ -373,7 +373,8 @@ static int read_report(struct input *input)
 }
 
 const struct importer sacct_importer = {
-    .about = {"sacct", "Slurm accounting records, a run a job"},
+    .name = "sacct",
+    .description = "Slurm accounting records, a run a job",
     .detect = detect,
     .read = read_report,
 };

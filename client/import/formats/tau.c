@@ -7,10 +7,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/import/formats.h"
-#include "client/import/readers/dates.h"
-#include "client/import/readers/facts.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/text/words.h"
 
 #define SIGNATURE "templated_functions"
 #define WALL_CLOCKS                                                                                         \
@@ -28,16 +28,16 @@ struct timer {
     struct number calls, exclusive, inclusive;
 };
 
-struct reader {
+struct tau_reader {
     struct run *run;
     struct digest digest;
-    struct catalog threads, ranks, hosts, counted;
+    struct word_index threads, ranks, hosts, counted;
     const char *clock; /* the metric that is `time` */
 };
 
 /* One file. */
 struct profile {
-    struct reader *reader;
+    struct tau_reader *reader;
     struct input *input;
     size_t next; /* the position of the line to read */
     size_t location;
@@ -101,11 +101,11 @@ static const struct line *take_line(struct profile *profile)
 
 static void read_attribute(struct profile *profile, const char *name, const char *value)
 {
-    struct reader *reader = profile->reader;
+    struct tau_reader *reader = profile->reader;
     struct run *run = reader->run;
     if (word_is(name, "Hostname") && *value) {
         run->locations[profile->location].node = arena_text(&run->arena, value);
-        catalog_position(&reader->hosts, &run->arena, value);
+        word_index_add(&reader->hosts, &run->arena, value);
     } else if (profile->location > 0 || word_is_one_of(name, SKIPPED_METADATA) || word_after(name, "TAU_") ||
                word_after(name, "CRAY_")) {
         return;
@@ -251,14 +251,14 @@ static void discount_samples(struct profile *profile, const struct timer *timer)
 static void add_timers(struct profile *profile)
 {
     struct run *run = profile->reader->run;
-    struct catalog path_ends = {0};
+    struct word_index path_ends = {0};
     struct number largest = NO_NUMBER;
     size_t longest = 0;
     for (size_t i = 0; i < profile->count; i++) {
         const struct timer *timer = &profile->timers[i];
         longest = timer->path.count > longest ? timer->path.count : longest;
         if (timer->path.count > 1)
-            catalog_position(&path_ends, &profile->input->arena, timer->path.items[timer->path.count - 1]);
+            word_index_add(&path_ends, &profile->input->arena, timer->path.items[timer->path.count - 1]);
         else if (*timer->path.items[0] != '[' && !(number_value(largest) >= number_value(timer->inclusive)))
             largest = timer->inclusive;
         discount_samples(profile, timer);
@@ -266,7 +266,7 @@ static void add_timers(struct profile *profile)
     facts_add_at(run, metric_of(profile, &run->metrics, false), profile->location, largest);
     for (size_t i = 0; i < profile->count; i++) {
         const struct timer *timer = &profile->timers[i];
-        if (timer->path.count == 1 && catalog_has(&path_ends, timer->path.items[0]))
+        if (timer->path.count == 1 && word_index_has(&path_ends, timer->path.items[0]))
             continue;
         struct region *region = region_of(profile, timer, longest);
         set_source(run, region);
@@ -332,22 +332,22 @@ static int read_user_events(struct profile *profile)
 
 static void choose_location(struct profile *profile, const char *file_name)
 {
-    struct reader *reader = profile->reader;
+    struct tau_reader *reader = profile->reader;
     struct run *run = reader->run;
     struct texts parts =
         words_split(&run->arena, is_profile_name(file_name) ? file_name : "profile.0.0.0", '.');
     profile->location =
-        catalog_position(&reader->threads, &run->arena, words_join(&run->arena, &parts, 1, 4, "."));
+        word_index_add(&reader->threads, &run->arena, words_join(&run->arena, &parts, 1, 4, "."));
     profile->is_first = profile->location == run->location_count;
     if (!profile->is_first)
         return;
     run_add_location(run, NULL, facts_ordinal(words_at(&parts, 1)), facts_ordinal(words_at(&parts, 3)));
-    catalog_position(&reader->ranks, &run->arena, words_at(&parts, 1));
+    word_index_add(&reader->ranks, &run->arena, words_at(&parts, 1));
     if (number_value(number_parse(words_at(&parts, 2))) > 0)
         fields_set_guessed(&run->locations[profile->location].extra, &run->arena, "context", parts.items[2]);
 }
 
-static int read_profile(struct reader *reader, struct input *input)
+static int read_profile(struct tau_reader *reader, struct input *input)
 {
     struct profile profile = {.reader = reader, .input = input};
     if (!detect(input))
@@ -364,10 +364,10 @@ static int read_profile(struct reader *reader, struct input *input)
     profile.unit = word_is_one_of(profile.metric, WALL_CLOCKS "|" OTHER_CLOCKS) ? "us" : NULL;
     choose_location(&profile, word_base_name(input->path));
     const char *key = arena_format(&input->arena, "%zu %s", profile.location, profile.metric);
-    if (catalog_has(&reader->counted, key))
+    if (word_index_has(&reader->counted, key))
         return input_fail(input, 1, "the directory has two files of %s for this thread; move one away",
                           profile.metric);
-    catalog_position(&reader->counted, &reader->run->arena, key);
+    word_index_add(&reader->counted, &reader->run->arena, key);
     if (header && profile.is_first)
         read_metadata(&profile, header->text);
     if (read_timers(&profile, leading_count(title)) < 0 || read_user_events(&profile) < 0)
@@ -386,7 +386,7 @@ static void sum_counters(struct metrics *metrics)
     }
 }
 
-static int emit_run(struct input *input, struct reader *reader, int status)
+static int emit_run(struct input *input, struct tau_reader *reader, int status)
 {
     struct run *run = reader->run;
     size_t ranks = reader->ranks.names.count;
@@ -412,14 +412,14 @@ static int emit_run(struct input *input, struct reader *reader, int status)
 
 static int read_file(struct input *input)
 {
-    struct reader reader = {.run = input_new_run(input, "tau", 0)};
+    struct tau_reader reader = {.run = input_new_run(input, "tau", 0)};
     int status = read_profile(&reader, input);
     return emit_run(input, &reader, status);
 }
 
 static int read_directory(struct input *directory)
 {
-    struct reader reader = {.run = input_new_run(directory, "tau", 0)};
+    struct tau_reader reader = {.run = input_new_run(directory, "tau", 0)};
     struct texts paths = list_profiles(directory);
     int status = 0;
     for (size_t i = 0; i < paths.count && status >= 0; i++) {
@@ -433,9 +433,10 @@ static int read_directory(struct input *directory)
 }
 
 const struct importer tau_importer = {
-    .about = {"tau",
-              "TAU profiles: a directory of profile.N.C.T files, or of a MULTI__ folder for each metric"},
+    .name = "tau",
+    .description = "TAU profiles: a directory of profile.N.C.T files, or of a MULTI__ folder for each metric",
     .detect = detect,
+    .uid_covers_record = true,
     .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,

@@ -22,7 +22,6 @@ struct counter_choice {
     size_t rows, columns, most;
     double *inputs; /* by column */
     double *targets;
-    double *ranks[MAX_COLUMNS];
     struct normal_equations equations;
     bool allowed[MAX_COLUMNS];
     double coefficients[MAX_COLUMNS];
@@ -53,8 +52,6 @@ static void tabulate(struct counter_choice *selection, const struct model *model
         selection->targets[i] = row->targets[model->target] / scale;
         linear_add_row(&selection->equations, x, selection->targets[i], 1);
     }
-    for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++)
-        selection->ranks[k] = stats_ranks(selection->inputs + k * rows.count, rows.count);
 }
 
 static double refit(struct counter_choice *selection)
@@ -74,13 +71,12 @@ static void screen(struct counter_choice *selection)
         for (size_t k = 0; k < selection->columns; k++)
             residuals[i] -= selection->coefficients[k] * selection->inputs[k * selection->rows + i];
     }
-    double *ranks = stats_ranks(residuals, selection->rows);
     for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++)
-        strengths[k] = fabs(stats_correlation(selection->ranks[k], ranks, selection->rows));
+        strengths[k] =
+            fabs(stats_spearman(selection->inputs + k * selection->rows, residuals, selection->rows));
     double median = stats_median(strengths + FIRST_COUNTER_COLUMN, selection->columns - FIRST_COUNTER_COLUMN);
     for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++)
         selection->allowed[k] |= strengths[k] > 0 && strengths[k] >= median;
-    free(ranks);
     free(residuals);
 }
 
@@ -198,7 +194,6 @@ void model_fit_eamom(struct model *model, struct model_rows rows, size_t counter
     for (size_t k = 0; k < selection.columns; k++) {
         if (selection.coefficients[k] > 0)
             model->terms[model->term_count++] = term_of(model, k, selection.coefficients[k]);
-        free(selection.ranks[k]);
     }
     linear_release(&selection.equations);
     free(selection.inputs);

@@ -66,34 +66,6 @@ bool stats_all_positive(const double *values, size_t count)
     return true;
 }
 
-struct placed {
-    double value;
-    size_t position;
-};
-
-static int by_value(const void *left, const void *right)
-{
-    double a = ((const struct placed *)left)->value, b = ((const struct placed *)right)->value;
-    return (a > b) - (a < b);
-}
-
-double *stats_ranks(const double *values, size_t count)
-{
-    double *ranks = memory_alloc(count + 1, sizeof *ranks);
-    struct placed *order = memory_alloc(count + 1, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (struct placed){values[i], i};
-    qsort(order, count, sizeof *order, by_value);
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && order[end].value == order[first].value;)
-            end++;
-        for (size_t i = first; i < end; i++)
-            ranks[order[i].position] = (double)(first + end + 1) / 2;
-    }
-    free(order);
-    return ranks;
-}
-
 static double within_range(double correlation)
 {
     return isfinite(correlation) ? fmax(-1, fmin(1, correlation)) : 0;

@@ -25,9 +25,7 @@ double stats_variance(const double *values, size_t count);
 /* The standard deviation as the median absolute deviation from `center` gives it. */
 double stats_robust_stddev(const double *values, size_t count, double center);
 bool stats_all_positive(const double *values, size_t count);
-/* Ranks from 1, with ties sharing their mean; the caller frees them. */
-NEVER_NULL double *stats_ranks(const double *values, size_t count);
-/* Zero if either side is constant. Over ranks, it is Spearman's coefficient. */
+/* Both are zero if either side is constant. */
 double stats_correlation(const double *x, const double *y, size_t count);
 double stats_spearman(const double *x, const double *y, size_t count);
 /* The two-sided tail of Student's t, and the multiple of a standard error that gives a 95% interval. */

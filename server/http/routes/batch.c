@@ -117,7 +117,7 @@ static int read_ndjson(struct batch *batch, const char *text, const char *end, s
     return -1;
 }
 
-int batch_read(struct batch *batch, const struct request *request, size_t *line, struct error *error)
+int batch_read(struct batch *batch, const struct http_request *request, size_t *line, struct error *error)
 {
     const char *text = buffer_text(&request->body), *end = text + request->body.length;
     *line = 0;

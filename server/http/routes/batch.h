@@ -13,5 +13,5 @@ struct batch {
 };
 
 /* After a failure, *line is the first one at fault, or 0. */
-int batch_read(struct batch *batch, const struct request *request, size_t *line, struct error *error);
+int batch_read(struct batch *batch, const struct http_request *request, size_t *line, struct error *error);
 void batch_release(struct batch *batch);

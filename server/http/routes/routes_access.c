@@ -7,7 +7,7 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
 
-static int get_health(struct request *request, struct reply *reply, struct error *error)
+static int get_health(struct http_request *request, struct reply *reply, struct error *error)
 {
     /* Anyone may ask, so the database's own words, with its host and user, stay out of the answer. */
     if (store_ping(request->store, error) < 0)
@@ -22,7 +22,7 @@ static const char *text_or_null(const char *text)
 }
 
 /* Answers without a token too, so that a page can tell whether to ask for one. */
-static int get_session(struct request *request, struct reply *reply, struct error *error)
+static int get_session(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct caller *caller = &request->caller;
     caller->role = request->public_read ? ROLE_READ : ROLE_NONE;
@@ -33,7 +33,7 @@ static int get_session(struct request *request, struct reply *reply, struct erro
                                        text_or_null(caller->machine), "public_read", request->public_read));
 }
 
-static int post_session(struct request *request, struct reply *reply, struct error *error)
+static int post_session(struct http_request *request, struct reply *reply, struct error *error)
 {
     const char *token = "";
     struct grant grant;
@@ -46,21 +46,21 @@ static int post_session(struct request *request, struct reply *reply, struct err
                                        "expires", answer_time(grant.expires_us)));
 }
 
-static int require_token(const struct request *request, struct error *error)
+static int require_token(const struct http_request *request, struct error *error)
 {
     return request->token
                ? 0
                : error_set(error, ERROR_UNAUTHORIZED, "this needs a token, even where reading is public");
 }
 
-static int delete_session(struct request *request, struct reply *reply, struct error *error)
+static int delete_session(struct http_request *request, struct reply *reply, struct error *error)
 {
     if (require_token(request, error) < 0 || access_sign_out(request->store, request->token, error) < 0)
         return -1;
     return reply_json(reply, json_pack("{s:b}", "ended", true));
 }
 
-static int post_link(struct request *request, struct reply *reply, struct error *error)
+static int post_link(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct grant grant;
     if (require_token(request, error) < 0 ||
@@ -70,7 +70,7 @@ static int post_link(struct request *request, struct reply *reply, struct error 
                       json_pack("{s:s, s:o}", "code", grant.token, "expires", answer_time(grant.expires_us)));
 }
 
-static int get_tokens(struct request *request, struct reply *reply, struct error *error)
+static int get_tokens(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct token_list tokens = {0};
     if (access_list_tokens(request->store, &tokens, &request->memory, error) < 0)
@@ -86,7 +86,7 @@ static int get_tokens(struct request *request, struct reply *reply, struct error
     return reply_json(reply, json_pack("{s:o}", "tokens", rows));
 }
 
-static int post_token(struct request *request, struct reply *reply, struct error *error)
+static int post_token(struct http_request *request, struct reply *reply, struct error *error)
 {
     const char *name = "", *role = "", *machine = NULL;
     struct grant grant;
@@ -111,7 +111,7 @@ static int post_token(struct request *request, struct reply *reply, struct error
                                        machine, "token", grant.token));
 }
 
-static int delete_token(struct request *request, struct reply *reply, struct error *error)
+static int delete_token(struct http_request *request, struct reply *reply, struct error *error)
 {
     if (access_revoke_token(request->store, request->name, error) < 0)
         return -1;

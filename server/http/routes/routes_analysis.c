@@ -30,7 +30,7 @@ static int reply_markdown(struct reply *reply, json_t *answer,
     return 0;
 }
 
-static int get_compare(struct request *request, struct reply *reply, struct error *error)
+static int get_compare(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct compare_options options = {COMPARE_DEFAULT_THRESHOLD, request_text(request, "region_metric")};
     struct texts a = request_list(request, "a"), b = request_list(request, "b");
@@ -47,7 +47,7 @@ static int get_compare(struct request *request, struct reply *reply, struct erro
     return markdown ? reply_markdown(reply, answer, markdown_add_comparison) : reply_json(reply, answer);
 }
 
-static int load_checked(struct request *request, struct sides *sides, struct error *error)
+static int load_checked(struct http_request *request, struct sides *sides, struct error *error)
 {
     struct texts baseline = request_list(request, "baseline");
     struct run *unstored = NULL;
@@ -62,7 +62,7 @@ static int load_checked(struct request *request, struct sides *sides, struct err
                            sides, error);
 }
 
-static int get_or_post_check(struct request *request, struct reply *reply, struct error *error)
+static int get_or_post_check(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct check_request check = {.given = request_text(request, "baseline") != NULL,
                                   .metrics = request_list(request, "metric"),
@@ -92,7 +92,8 @@ static int read_positive(const char *name, const char *text, double *value, stru
     return *value > 0 ? 0 : error_set(error, ERROR_USAGE, "%s: \"%s\" is not a positive number", name, text);
 }
 
-static int read_scaling_options(struct request *request, struct scaling_options *options, struct error *error)
+static int read_scaling_options(struct http_request *request, struct scaling_options *options,
+                                struct error *error)
 {
     const char *mode = request_text(request, "mode");
     struct texts at = request_list(request, "at");
@@ -113,7 +114,7 @@ static int read_scaling_options(struct request *request, struct scaling_options 
     return 0;
 }
 
-static int get_scaling(struct request *request, struct reply *reply, struct error *error)
+static int get_scaling(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct selection selection = {.filter = request_filter(request),
                                   .skip_failed = true,
@@ -129,7 +130,7 @@ static int get_scaling(struct request *request, struct reply *reply, struct erro
     return reply_json(reply, answer);
 }
 
-static int read_model_options(const struct request *request, struct model_options *options,
+static int read_model_options(const struct http_request *request, struct model_options *options,
                               struct error *error)
 {
     const char *frequency = request_text(request, "frequency");
@@ -146,7 +147,7 @@ static int read_model_options(const struct request *request, struct model_option
     return frequency ? read_positive("frequency", frequency, &options->frequency_ghz, error) : 0;
 }
 
-static int get_model(struct request *request, struct reply *reply, struct error *error)
+static int get_model(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct model_options options;
     if (read_model_options(request, &options, error) < 0)
@@ -159,7 +160,7 @@ static int get_model(struct request *request, struct reply *reply, struct error 
     return reply_json(reply, answer);
 }
 
-static int get_history(struct request *request, struct reply *reply, struct error *error)
+static int get_history(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct histories found = {request->store, request_filter(request), CHANGEPOINT_DEFAULT_THRESHOLD};
     int64_t limit = DEFAULT_SERIES, points = MAX_POINTS;
@@ -174,7 +175,7 @@ static int get_history(struct request *request, struct reply *reply, struct erro
     return reply_json(reply, answer);
 }
 
-static int get_changes(struct request *request, struct reply *reply, struct error *error)
+static int get_changes(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct histories found = {request->store, request_filter(request), CHANGEPOINT_DEFAULT_THRESHOLD};
     int64_t limit = DEFAULT_CHANGES;

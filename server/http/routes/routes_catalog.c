@@ -29,7 +29,7 @@ static json_t *entry_to_json(enum catalog_list list, const struct catalog_entry 
                      "aliases", list == CATALOG_MACHINES ? answer_texts(entry->aliases) : NULL);
 }
 
-static int reply_list(enum catalog_list list, struct request *request, struct reply *reply,
+static int reply_list(enum catalog_list list, struct http_request *request, struct reply *reply,
                       struct error *error)
 {
     struct catalog_entries entries = {0};
@@ -50,8 +50,8 @@ static int reply_list(enum catalog_list list, struct request *request, struct re
 }
 
 /* Answers with one entry as it is listed. A name with no runs and nothing else to it is in no list. */
-static int reply_entry(enum catalog_list list, const char *name, struct request *request, struct reply *reply,
-                       struct error *error)
+static int reply_entry(enum catalog_list list, const char *name, struct http_request *request,
+                       struct reply *reply, struct error *error)
 {
     struct catalog_entries entries = {0};
     const struct catalog_entry unlisted = {name, number_integer(0)}, *found = &unlisted;
@@ -64,22 +64,22 @@ static int reply_entry(enum catalog_list list, const char *name, struct request 
     return reply_json(reply, entry_to_json(list, found));
 }
 
-static int get_apps(struct request *request, struct reply *reply, struct error *error)
+static int get_apps(struct http_request *request, struct reply *reply, struct error *error)
 {
     return reply_list(CATALOG_APPS, request, reply, error);
 }
 
-static int get_machines(struct request *request, struct reply *reply, struct error *error)
+static int get_machines(struct http_request *request, struct reply *reply, struct error *error)
 {
     return reply_list(CATALOG_MACHINES, request, reply, error);
 }
 
-static int get_metrics(struct request *request, struct reply *reply, struct error *error)
+static int get_metrics(struct http_request *request, struct reply *reply, struct error *error)
 {
     return reply_list(CATALOG_METRICS, request, reply, error);
 }
 
-static int get_overview(struct request *request, struct reply *reply, struct error *error)
+static int get_overview(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct catalog_cells cells = {0};
     if (catalog_cells(request->store, &cells, &request->memory, error) < 0)
@@ -104,7 +104,7 @@ static json_t *facet_to_json(const struct facet *facet)
                      "values", values, "more", facet->more);
 }
 
-static int get_facets(struct request *request, struct reply *reply, struct error *error)
+static int get_facets(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct filter filter = request_filter(request);
     struct facets facets = {0};
@@ -117,7 +117,7 @@ static int get_facets(struct request *request, struct reply *reply, struct error
                                        facets.truncated, "total", total, "facets", rows));
 }
 
-static int get_names(struct request *request, struct reply *reply, struct error *error)
+static int get_names(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct catalog_names names;
     if (catalog_names(request->store, &names, &request->memory, error) < 0)
@@ -126,7 +126,7 @@ static int get_names(struct request *request, struct reply *reply, struct error 
                                        answer_texts(names.env), "tags", answer_texts(names.tags)));
 }
 
-static int get_vocabulary(struct request *request, struct reply *reply, struct error *error)
+static int get_vocabulary(struct http_request *request, struct reply *reply, struct error *error)
 {
     (void)request, (void)error;
     size_t count;
@@ -170,7 +170,7 @@ static int read_change(json_t *body, struct name_change *change, struct error *e
     return 0;
 }
 
-static int change_entry(enum catalog_list list, struct request *request, struct reply *reply,
+static int change_entry(enum catalog_list list, struct http_request *request, struct reply *reply,
                         struct error *error)
 {
     struct name_change change = {.is_machine = list == CATALOG_MACHINES, .name = request->name};
@@ -185,12 +185,12 @@ static int change_entry(enum catalog_list list, struct request *request, struct 
     return reply_entry(list, change.new_name ? change.new_name : change.name, request, reply, error);
 }
 
-static int patch_app(struct request *request, struct reply *reply, struct error *error)
+static int patch_app(struct http_request *request, struct reply *reply, struct error *error)
 {
     return change_entry(CATALOG_APPS, request, reply, error);
 }
 
-static int patch_machine(struct request *request, struct reply *reply, struct error *error)
+static int patch_machine(struct http_request *request, struct reply *reply, struct error *error)
 {
     return change_entry(CATALOG_MACHINES, request, reply, error);
 }
@@ -215,7 +215,7 @@ static int read_definition(json_t *body, struct metric_definition *definition, s
                : request_check_name("unit", definition->unit, error);
 }
 
-static int put_metric(struct request *request, struct reply *reply, struct error *error)
+static int put_metric(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct metric_definition definition = {request->name};
     json_t *body = request_object(request, "formula unit better description", error);
@@ -225,7 +225,7 @@ static int put_metric(struct request *request, struct reply *reply, struct error
     return reply_entry(CATALOG_METRICS, request->name, request, reply, error);
 }
 
-static int delete_metric(struct request *request, struct reply *reply, struct error *error)
+static int delete_metric(struct http_request *request, struct reply *reply, struct error *error)
 {
     if (catalog_undefine(request->store, request->name, error) < 0)
         return -1;

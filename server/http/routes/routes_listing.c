@@ -81,7 +81,7 @@ static int stream_csv(struct store *store, const struct listing *listing, struct
     return 0;
 }
 
-static int get_runs(struct request *request, struct reply *reply, struct error *error)
+static int get_runs(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct listing listing = {request_filter(request), request_text(request, "sort"),
                               request_text(request, "columns"), request_text(request, "cursor")};
@@ -103,7 +103,7 @@ static int get_runs(struct request *request, struct reply *reply, struct error *
     return status;
 }
 
-static int get_groups(struct request *request, struct reply *reply, struct error *error)
+static int get_groups(struct http_request *request, struct reply *reply, struct error *error)
 {
     const char *metric = request_text(request, "metric") ? request_text(request, "metric") : "runtime";
     struct filter filter = request_filter(request);
@@ -144,7 +144,7 @@ static int export_some(void *state, struct buffer *out, struct error *error)
     return more;
 }
 
-static int get_export(struct request *request, struct reply *reply, struct error *error)
+static int get_export(struct http_request *request, struct reply *reply, struct error *error)
 {
     (void)error;
     struct export_stream *export = memory_alloc(1, sizeof *export);

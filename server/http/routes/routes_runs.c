@@ -41,7 +41,7 @@ static void write_receipts(struct buffer *out, const struct batch *batch)
     writer_close(&writer, '}');
 }
 
-static int post_runs(struct request *request, struct reply *reply, struct error *error)
+static int post_runs(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct batch batch = {0};
     const struct upload *at_fault = NULL;
@@ -61,7 +61,8 @@ static int post_runs(struct request *request, struct reply *reply, struct error 
     return status;
 }
 
-static int reply_run(const struct request *request, unsigned load, struct reply *reply, struct error *error)
+static int reply_run(const struct http_request *request, unsigned load, struct reply *reply,
+                     struct error *error)
 {
     struct run *run;
     if (store_load(request->store, request->id, load, &run, error) < 0)
@@ -71,7 +72,7 @@ static int reply_run(const struct request *request, unsigned load, struct reply 
     return 0;
 }
 
-static int get_run(struct request *request, struct reply *reply, struct error *error)
+static int get_run(struct http_request *request, struct reply *reply, struct error *error)
 {
     bool arrays = true;
     if (request_boolean(request, "arrays", &arrays, error) < 0)
@@ -106,7 +107,7 @@ static int write_locations(struct buffer *out, const struct run *run, int64_t re
     return 0;
 }
 
-static int get_locations(struct request *request, struct reply *reply, struct error *error)
+static int get_locations(struct http_request *request, struct reply *reply, struct error *error)
 {
     const char *metric = request_text(request, "metric");
     int64_t region = -1;
@@ -121,14 +122,14 @@ static int get_locations(struct request *request, struct reply *reply, struct er
     return status;
 }
 
-static int patch_run(struct request *request, struct reply *reply, struct error *error)
+static int patch_run(struct http_request *request, struct reply *reply, struct error *error)
 {
     json_t *patch = request_object(request, NULL, error);
     int status = patch ? store_patch(request->store, &request->caller, request->id, patch, error) : -1;
     return status < 0 ? -1 : reply_run(request, LOAD_OUTLINE, reply, error);
 }
 
-static int post_attachment(struct request *request, struct reply *reply, struct error *error)
+static int post_attachment(struct http_request *request, struct reply *reply, struct error *error)
 {
     struct merge_options options = {0};
     struct run *addition;
@@ -147,26 +148,26 @@ static int post_attachment(struct request *request, struct reply *reply, struct 
     return status;
 }
 
-static int reply_deleted(const struct request *request, struct reply *reply, bool deleted)
+static int reply_deleted(const struct http_request *request, struct reply *reply, bool deleted)
 {
     return reply_json(reply, json_pack("{s:I, s:b}", "id", (json_int_t)request->id, "deleted", deleted));
 }
 
-static int delete_run(struct request *request, struct reply *reply, struct error *error)
+static int delete_run(struct http_request *request, struct reply *reply, struct error *error)
 {
     return store_delete(request->store, &request->caller, request->id, error) < 0
                ? -1
                : reply_deleted(request, reply, true);
 }
 
-static int post_restoration(struct request *request, struct reply *reply, struct error *error)
+static int post_restoration(struct http_request *request, struct reply *reply, struct error *error)
 {
     return store_restore(request->store, &request->caller, request->id, error) < 0
                ? -1
                : reply_deleted(request, reply, false);
 }
 
-static int post_purge(struct request *request, struct reply *reply, struct error *error)
+static int post_purge(struct http_request *request, struct reply *reply, struct error *error)
 {
     /* An empty date, as from an unset shell variable, must not mean all. */
     const struct field *given = fields_find(&request->query, "before");

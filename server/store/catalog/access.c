@@ -52,13 +52,13 @@ void access_random_token(char token[TOKEN_TEXT_BYTES])
     sodium_bin2hex(stpcpy(token, "pv_"), TOKEN_TEXT_BYTES - strlen("pv_"), secret, sizeof secret);
 }
 
-static struct digest digest_token(const char *token)
+static struct fingerprint digest_token(const char *token)
 {
     return digest_bytes(token, strlen(token));
 }
 
 struct access_job {
-    struct digest digest;
+    struct fingerprint digest;
     const char *name;
     enum role role;
     const char *machine;
@@ -66,7 +66,7 @@ struct access_job {
     int64_t token_id;
     bool is_link;
     int64_t expires_us;
-    const struct digest *spent_link;
+    const struct fingerprint *spent_link;
 };
 
 static void write_admin(struct session *session, void *context)
@@ -107,7 +107,7 @@ static bool read_caller(struct db_rows *rows, struct caller *caller)
 }
 
 /* Takes a token, or else a session or a link's code as `*is_link` says; that ends up false for a token. */
-static int identify(struct store *store, struct digest digest, bool *is_link, struct caller *caller,
+static int identify(struct store *store, struct fingerprint digest, bool *is_link, struct caller *caller,
                     struct error *error)
 {
     bool is_token = sodium_memcmp(digest.bytes, store_admin_digest(store)->bytes, sizeof digest.bytes) == 0;
@@ -217,7 +217,7 @@ int access_list_tokens(struct store *store, struct token_list *tokens, struct ar
 static void write_sign_out(struct session *session, void *digest)
 {
     db_run(session->db, "DELETE FROM sessions WHERE digest = ?1",
-           DB_VALUES(DB_DIGEST(*(struct digest *)digest)));
+           DB_VALUES(DB_DIGEST(*(struct fingerprint *)digest)));
 }
 
 static void write_session(struct session *session, void *context)
@@ -255,7 +255,7 @@ int access_create_link(struct store *store, const struct caller *caller, struct 
 int access_sign_in(struct store *store, const char *token, struct caller *caller, struct grant *grant,
                    struct error *error)
 {
-    struct digest digest = digest_token(token);
+    struct fingerprint digest = digest_token(token);
     bool is_link = true;
     if (identify(store, digest, &is_link, caller, error) < 0)
         return -1;
@@ -266,6 +266,6 @@ int access_sign_in(struct store *store, const char *token, struct caller *caller
 
 int access_sign_out(struct store *store, const char *token, struct error *error)
 {
-    struct digest digest = digest_token(token);
+    struct fingerprint digest = digest_token(token);
     return store_write(store, write_sign_out, &digest, error);
 }

@@ -10,9 +10,9 @@
 /* What is gathered is folded into a hash at this size, so that a large run needs no second copy. */
 enum { FOLD_BYTES = 1 << 16 };
 
-struct digest digest_bytes(const void *bytes, size_t length)
+struct fingerprint digest_bytes(const void *bytes, size_t length)
 {
-    struct digest digest;
+    struct fingerprint digest;
     crypto_generichash(digest.bytes, sizeof digest.bytes, bytes, length, NULL, 0);
     return digest;
 }
@@ -21,7 +21,7 @@ static void fold_if_long(struct buffer *out)
 {
     if (out->length < FOLD_BYTES)
         return;
-    struct digest so_far = digest_bytes(out->data, out->length);
+    struct fingerprint so_far = digest_bytes(out->data, out->length);
     buffer_truncate(out, 0);
     buffer_append(out, so_far.bytes, sizeof so_far.bytes);
 }
@@ -147,14 +147,14 @@ static void add_details(struct buffer *out, const struct run *run)
     }
 }
 
-static struct digest conclude(struct buffer *out)
+static struct fingerprint conclude(struct buffer *out)
 {
-    struct digest digest = digest_bytes(out->data, out->length);
+    struct fingerprint digest = digest_bytes(out->data, out->length);
     buffer_release(out);
     return digest;
 }
 
-struct digest digest_run(const struct run *run)
+struct fingerprint digest_run(const struct run *run)
 {
     struct buffer out = {0};
     bytes_put_text(&out, run->app);
@@ -171,12 +171,12 @@ struct digest digest_run(const struct run *run)
     return conclude(&out);
 }
 
-void digest_assign_uid(struct run *run, struct digest content)
+void digest_assign_uid(struct run *run, struct fingerprint content)
 {
     struct buffer out = {0};
     buffer_append(&out, content.bytes, sizeof content.bytes);
     fields_add_key(&out, &run->source.fields);
-    struct digest identity = conclude(&out);
+    struct fingerprint identity = conclude(&out);
     size_t size = sizeof identity.bytes * 2 + 1;
     run->uid = sodium_bin2hex(arena_alloc(&run->arena, size, 1), size, identity.bytes, sizeof identity.bytes);
 }

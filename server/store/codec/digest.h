@@ -4,13 +4,13 @@
 
 #include "common/run/run.h"
 
-struct digest {
+struct fingerprint {
     unsigned char bytes[16];
 };
 
-struct digest digest_bytes(const void *bytes, size_t length);
+struct fingerprint digest_bytes(const void *bytes, size_t length);
 /* Of a run's content, less its uid, tags, note, derived metrics, and where and with what warnings it was
  * read. The order of names in an object does not matter. */
-struct digest digest_run(const struct run *run);
+struct fingerprint digest_run(const struct run *run);
 /* Gives a run without a uid one that follows from `content` and from the rest of its source. */
-void digest_assign_uid(struct run *run, struct digest content);
+void digest_assign_uid(struct run *run, struct fingerprint content);

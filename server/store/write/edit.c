@@ -25,16 +25,17 @@ struct edit_job {
 
 /* NULL after a failure. */
 static struct run *open_for_change(struct session *session, const struct edit_job *job,
-                                   struct receipt *receipt)
+                                   struct store_receipt *receipt)
 {
-    *receipt = receipt_by_id(session, job->id);
+    *receipt = save_find_by_id(session, job->id);
     if (!receipt->id || receipt->deleted)
         load_fail_missing(session, job->id);
     rights_check_change(session, job->caller, receipt);
     return load_run(session, job->id, LOAD_WHOLE | LOAD_AS_REPORTED);
 }
 
-static void save_again(struct session *session, struct run *run, const struct receipt *receipt, bool details)
+static void save_again(struct session *session, struct run *run, const struct store_receipt *receipt,
+                       bool details)
 {
     derive_metrics(run);
     save_remove_run(session, run->id, details);
@@ -44,7 +45,7 @@ static void save_again(struct session *session, struct run *run, const struct re
 static void write_patch(struct session *session, void *context)
 {
     const struct edit_job *job = context;
-    struct receipt receipt;
+    struct store_receipt receipt;
     struct run *run = open_for_change(session, job, &receipt);
     if (run && run_patch(run, job->patch, &session->db->error) == 0) {
         aliases_apply(session, run);
@@ -64,7 +65,7 @@ int store_patch(struct store *store, const struct caller *caller, int64_t id, js
 static void write_attachment(struct session *session, void *context)
 {
     struct edit_job *job = context;
-    struct receipt receipt;
+    struct store_receipt receipt;
     struct merge_result result = {0};
     struct run *run = open_for_change(session, job, &receipt);
     *job->warnings = (struct texts){0};
@@ -94,7 +95,7 @@ int store_attach(struct store *store, const struct caller *caller, int64_t id, s
 static void write_deletion(struct session *session, void *context)
 {
     const struct edit_job *job = context;
-    struct receipt receipt;
+    struct store_receipt receipt;
     struct run *run = open_for_change(session, job, &receipt);
     if (!run)
         return;
@@ -128,7 +129,7 @@ int store_delete(struct store *store, const struct caller *caller, int64_t id, s
 static void write_restoration(struct session *session, void *context)
 {
     const struct edit_job *job = context;
-    struct receipt receipt = receipt_by_id(session, job->id);
+    struct store_receipt receipt = save_find_by_id(session, job->id);
     if (!receipt.id)
         db_fail(session->db, ERROR_NOT_FOUND, "there is no deleted run %" PRId64 "; it may have been purged",
                 job->id);

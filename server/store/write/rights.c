@@ -15,7 +15,8 @@ void rights_check_machine(struct session *session, const struct caller *caller, 
                 caller->name, caller->machine, machine);
 }
 
-void rights_check_change(struct session *session, const struct caller *caller, const struct receipt *receipt)
+void rights_check_change(struct session *session, const struct caller *caller,
+                         const struct store_receipt *receipt)
 {
     if (caller->role != ROLE_ADMIN && receipt->token_id != caller->token_id)
         db_fail(session->db, ERROR_FORBIDDEN,

@@ -5,4 +5,5 @@
 #include "server/store/write/save.h"
 
 void rights_check_machine(struct session *session, const struct caller *caller, const char *machine);
-void rights_check_change(struct session *session, const struct caller *caller, const struct receipt *receipt);
+void rights_check_change(struct session *session, const struct caller *caller,
+                         const struct store_receipt *receipt);

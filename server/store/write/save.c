@@ -26,7 +26,7 @@ static const struct db_table region_values_table = {"region_values",
     "UNION ALL SELECT id, token_id, machine_id, 1, sent_digest, replaced_digest FROM deleted_runs "  \
     "WHERE " key " = ?1"
 
-static bool read_digest(struct db_rows *rows, int column, struct digest *digest)
+static bool read_digest(struct db_rows *rows, int column, struct fingerprint *digest)
 {
     struct db_value value = db_column(rows, column, VALUE_BLOB);
     if (value.length == sizeof digest->bytes)
@@ -34,12 +34,12 @@ static bool read_digest(struct db_rows *rows, int column, struct digest *digest)
     return value.length == sizeof digest->bytes;
 }
 
-static struct receipt read_receipt(struct db_rows *rows)
+static struct store_receipt read_receipt(struct db_rows *rows)
 {
-    struct receipt receipt = {0};
+    struct store_receipt receipt = {0};
     if (db_next(rows)) {
-        receipt = (struct receipt){db_integer(rows, 0), db_integer(rows, 1), db_integer(rows, 2),
-                                   db_integer(rows, 3)};
+        receipt = (struct store_receipt){db_integer(rows, 0), db_integer(rows, 1), db_integer(rows, 2),
+                                         db_integer(rows, 3)};
         read_digest(rows, 4, &receipt.sent);
         receipt.was_replaced = read_digest(rows, 5, &receipt.replaced);
     }
@@ -47,13 +47,13 @@ static struct receipt read_receipt(struct db_rows *rows)
     return receipt;
 }
 
-struct receipt receipt_by_id(struct session *session, int64_t id)
+struct store_receipt save_find_by_id(struct session *session, int64_t id)
 {
     return read_receipt(
         db_query_table(session->db, &runs_table, SELECT_RECEIPT("id"), DB_VALUES(DB_INTEGER(id))));
 }
 
-struct receipt receipt_by_uid(struct session *session, const char *uid)
+struct store_receipt save_find_by_uid(struct session *session, const char *uid)
 {
     return read_receipt(
         db_query_table(session->db, &runs_table, SELECT_RECEIPT("uid"), DB_VALUES(DB_TEXT(uid))));
@@ -143,7 +143,8 @@ static struct number comparable_runtime(const struct run *run)
     return runtime ? derive_comparable(run, runtime, runtime->value) : NO_NUMBER;
 }
 
-void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details)
+void save_run(struct session *session, const struct run *run, const struct store_receipt *receipt,
+              bool details)
 {
     int64_t id = receipt->id, app_id = dictionary_named(session, &dictionary_apps, run->app, true);
     int64_t machine_id = dictionary_named(session, &dictionary_machines, run->machine, true);

@@ -4,27 +4,28 @@
 #include "server/store/session.h"
 
 /* What the archive knows of a run besides its document. */
-struct receipt {
+struct store_receipt {
     int64_t id;
     int64_t token_id;
     int64_t machine_id;
     bool deleted;
-    struct digest sent;
+    struct fingerprint sent;
     bool was_replaced;
-    struct digest replaced;
+    struct fingerprint replaced;
 };
 
 #define DB_REPLACED_DIGEST(receipt) \
     DB_BLOB((receipt).was_replaced ? (receipt).replaced.bytes : NULL, sizeof(receipt).replaced.bytes)
 
 /* Both look among deleted runs too, and give an id of 0 if there is none. */
-struct receipt receipt_by_id(struct session *session, int64_t id);
-struct receipt receipt_by_uid(struct session *session, const char *uid);
+struct store_receipt save_find_by_id(struct session *session, int64_t id);
+struct store_receipt save_find_by_uid(struct session *session, const char *uid);
 
 /* Of any run, deleted and purged ones too. */
 int64_t save_highest_id(struct session *session);
 
 /* What a listing, a filter or a view can see of a run; `details` adds regions and the bulky parts. */
-void save_run(struct session *session, const struct run *run, const struct receipt *receipt, bool details);
+void save_run(struct session *session, const struct run *run, const struct store_receipt *receipt,
+              bool details);
 /* Undoes save_run. */
 void save_remove_run(struct session *session, int64_t id, bool details);

@@ -22,14 +22,14 @@ struct upload_job {
     const struct upload *at_fault;
 };
 
-static bool same(struct digest a, struct digest b)
+static bool same(struct fingerprint a, struct fingerprint b)
 {
     return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
 }
 
 /* Tags and the note belong to whoever edited them, so replacing the content keeps them. */
 static void replace_content(struct session *session, struct upload *upload, const struct run *stored,
-                            struct receipt receipt)
+                            struct store_receipt receipt)
 {
     struct run *run = upload->run;
     for (size_t i = 0; i < stored->tags.count; i++)
@@ -45,7 +45,7 @@ static void replace_content(struct session *session, struct upload *upload, cons
 }
 
 static void meet_known_run(struct session *session, const struct upload_job *job, struct upload *upload,
-                           struct receipt receipt)
+                           struct store_receipt receipt)
 {
     upload->id = receipt.id;
     upload->deleted = receipt.deleted;
@@ -84,7 +84,7 @@ static void add_new_runs(struct session *session, const struct upload_job *job)
             if (!last_id)
                 last_id = save_highest_id(session);
             upload->id = ++last_id;
-            struct receipt receipt = {
+            struct store_receipt receipt = {
                 .id = upload->id, .token_id = job->caller->token_id, .sent = upload->digest};
             save_run(session, upload->run, &receipt, true);
         }
@@ -118,8 +118,8 @@ static void write_uploads(struct session *session, void *context)
         aliases_apply(session, upload->run);
         rights_check_machine(session, job->caller, upload->run->machine);
         if (!upload->first_with_uid) {
-            struct receipt receipt =
-                all_new ? (struct receipt){0} : receipt_by_uid(session, upload->run->uid);
+            struct store_receipt receipt =
+                all_new ? (struct store_receipt){0} : save_find_by_uid(session, upload->run->uid);
             upload->created = !receipt.id;
             if (receipt.id)
                 meet_known_run(session, job, upload, receipt);
@@ -176,7 +176,7 @@ int store_interpret(struct store *store, struct run *run, struct error *error)
     struct session *session = store_begin_read(store, error);
     if (!session)
         return -1;
-    struct receipt receipt = receipt_by_uid(session, run->uid);
+    struct store_receipt receipt = save_find_by_uid(session, run->uid);
     run->id = receipt.deleted ? 0 : receipt.id;
     run->uploaded_us = run->id ? db_find(session->db, "SELECT uploaded FROM runs WHERE id = ?1",
                                          DB_VALUES(DB_INTEGER(run->id)))

@@ -15,7 +15,7 @@ struct upload {
     bool replaced;
     bool deleted; /* the uid is that of a deleted run */
 
-    struct digest digest;          /* the store's own */
+    struct fingerprint digest;     /* the store's own */
     struct upload *first_with_uid; /* the store's own: an earlier upload of the same request with this uid */
 };
 

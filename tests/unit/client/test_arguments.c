@@ -17,8 +17,8 @@ static int parse(struct arguments *arguments, const char *line, struct error *er
     memcpy(text, line, strlen(line) + 1);
     for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         words[count++] = word;
-    const struct command *command = command_find(count, words, &used, error);
-    return command ? arguments_parse(arguments, command, count - used, words + used, error) : -1;
+    const struct command *command = command_find(commands_all, count, words, &used, error);
+    return command ? arguments_parse(arguments, command, count - used + 1, words + used - 1, error) : -1;
 }
 
 static void flags_and_operands_mix(void **state)
@@ -106,19 +106,19 @@ static void a_threshold_needs_its_unit(void **state)
 static void ids_are_digits_only(void **state)
 {
     (void)state;
-    assert_true(is_run_id("42", false));
-    assert_true(is_run_id("1,2,3", true));
+    assert_true(argument_is_run_id("42", false));
+    assert_true(argument_is_run_id("1,2,3", true));
     static const char *const wrong[] = {"", "1,", ",1", "1/restore", "-1", "1 ", "1234567890123456789"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
-        assert_false(is_run_id(wrong[i], true));
-    assert_false(is_run_id("1,2", false));
+        assert_false(argument_is_run_id(wrong[i], true));
+    assert_false(argument_is_run_id("1,2", false));
 }
 
 static void no_command_has_a_flag_twice(void **state)
 {
     (void)state;
     const struct command *command = NULL;
-    for (size_t c = 0; (command = command_at(c)); c++) {
+    for (size_t c = 0; (command = command_at(commands_all, c)); c++) {
         struct flag_group groups[MAX_FLAG_GROUPS];
         struct arena arena = {0};
         struct lookup seen = {0};

@@ -25,7 +25,7 @@ static void folded_stacks_hold_each_regions_own_part(void **state)
 static void a_study_has_totals_and_samples(void **state)
 {
     (void)state;
-    struct study study = {0};
+    struct extrap_study study = {0};
     struct buffer out = {0};
     struct error error;
     for (int ranks = 2; ranks <= 4; ranks += 2) {

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/files.h"
 #include "client/record/counters.h"
 #include "client/record/rapl.h"
 #include "client/record/record.h"
+#include "client/transport/files.h"
 #include "common/util/timestamp.h"
 #include "tests/unit/client/suites.h"
 #include "tests/unit/support.h"

@@ -1,10 +1,10 @@
 #include <string.h>
 
-#include "client/import/readers/cells.h"
-#include "client/import/readers/dates.h"
-#include "client/import/readers/decode.h"
-#include "client/import/readers/numerals.h"
-#include "client/import/readers/words.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/numerals.h"
+#include "client/import/table/cells.h"
+#include "client/import/text/decode.h"
+#include "client/import/text/words.h"
 #include "common/util/timestamp.h"
 #include "tests/unit/import/suites.h"
 #include "tests/unit/support.h"
@@ -29,6 +29,7 @@ static int tear_down(void **state)
 {
     struct bench *bench = *state;
     input_release(&bench->input);
+    options_release(&bench->options);
     test_free(bench);
     return 0;
 }
@@ -140,7 +141,7 @@ static void test_named_zones_follow_summer_time(void **state)
     assert_false(date_zone_is_known("Mars/Olympus"));
     assert_true(date_zone_is_known("UTC+5:30"));
     /* A rule in POSIX's own form needs no zone database. */
-    ((struct bench *)*state)->options.timezone = "CET-1CEST,M3.5.0,M10.5.0/3";
+    date_use_zone(&((struct bench *)*state)->options, "CET-1CEST,M3.5.0,M10.5.0/3");
     assert_string_equal(read_date(input_of(state), "2026-01-15 12:00", formatted), "2026-01-15T11:00:00Z");
     assert_string_equal(read_date(input_of(state), "2026-07-15 12:00", formatted), "2026-07-15T10:00:00Z");
 }

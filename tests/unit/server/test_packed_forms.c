@@ -163,7 +163,7 @@ static void the_digest_of_a_run_stays_the_same(void **state)
 {
     (void)state;
     struct run *run = test_run(WHOLE_RUN);
-    struct digest digest = digest_run(run);
+    struct fingerprint digest = digest_run(run);
     assert_string_equal(to_hex(digest.bytes, sizeof digest.bytes), "d79cbccf52c4cafec99fb02eb6137d4d");
     run_destroy(run);
 }

@@ -1,0 +1,251 @@
+#include "client/commands/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/output/report.h"
+#include "common/util/figure.h"
+#include "common/util/text.h"
+
+/* A million rows, or a thousand files of one kind, must not bury the errors under their warnings. */
+enum { MAX_DISTINCT_WARNINGS = 100, MAX_FILES_A_WARNING = 3 };
+
+int inputs_read_options(const struct arguments *arguments, struct import_options *options,
+                        struct error *error)
+{
+    size_t count = 0;
+    const struct import_flag *flags = import_flags(&count);
+    for (size_t i = 0; i < count; i++) {
+        if (!(arguments->command->sets & (flags[i].describes_run ? FLAGS_DESCRIBE : FLAGS_READ)))
+            continue;
+        size_t position = 0;
+        for (const char *value; (value = argument_next(arguments, flags[i].name, &position));) {
+            if (flags[i].set(options, value, error) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static void end_file(struct inputs *inputs)
+{
+    arena_release(&inputs->told_arena);
+    free(inputs->current_path);
+    inputs->current_path = NULL;
+    inputs->told = (struct lookup){0};
+}
+
+static bool was_told(const struct inputs *inputs, const char *message)
+{
+    size_t ignored = 0;
+    return lookup_find(&inputs->told, message, &ignored);
+}
+
+static void mark_told(struct inputs *inputs, const char *message)
+{
+    lookup_put(&inputs->told, &inputs->told_arena, arena_text(&inputs->told_arena, message), 0);
+}
+
+static bool worth_telling(struct inputs *inputs, const char *warning)
+{
+    size_t files = 0;
+    bool known = lookup_find(&inputs->files_by_warning, warning, &files);
+    if (argument_given(inputs->arguments, "verbose"))
+        return true;
+    if (known ? files == MAX_FILES_A_WARNING : inputs->files_by_warning.count == MAX_DISTINCT_WARNINGS)
+        return false;
+    lookup_put(&inputs->files_by_warning, &inputs->arena, arena_text(&inputs->arena, warning), files + 1);
+    return true;
+}
+
+static void tell_warnings(struct inputs *inputs, const struct run *run, size_t first, const char *where)
+{
+    for (size_t i = first; i < run->source.warnings.count; i++) {
+        const char *warning = run->source.warnings.items[i];
+        if (was_told(inputs, warning))
+            continue;
+        if (!worth_telling(inputs, warning)) {
+            inputs->held_back++;
+            continue;
+        }
+        mark_told(inputs, warning);
+        report_warning("%s: %s", where, warning);
+    }
+}
+
+static void show_progress(const struct inputs *inputs)
+{
+    report_progress("%zu runs read, file %zu of %zu: %s", inputs->runs, inputs->files_done + 1,
+                    inputs->files_total, inputs->current_path ? inputs->current_path : "");
+}
+
+static int deliver(struct inputs *inputs, struct run *run, const char *where, struct error *error)
+{
+    if (!inputs->needs_names || (run->app && run->machine)) {
+        inputs->runs++;
+        show_progress(inputs);
+        return inputs->take_run(inputs->context, run, where, error);
+    }
+    const char *message = run->app ? "no machine is named; add --machine NAME"
+                          : run->machine
+                              ? "no application is named; add --app NAME"
+                              : "no application or machine is named; add --app NAME --machine NAME";
+    if (!was_told(inputs, message)) {
+        mark_told(inputs, message);
+        report_error("%s: %s", where, message);
+    }
+    inputs->failed++;
+    run_destroy(run);
+    return 0;
+}
+
+static int on_run(void *context, struct run *run, const char *where, struct error *error)
+{
+    struct inputs *inputs = context;
+    tell_warnings(inputs, run, 0, where);
+    if (!argument_given(inputs->arguments, "merge"))
+        return deliver(inputs, run, where, error);
+    const char *earlier = inputs->parts.count ? inputs->part_paths.items[inputs->parts.count - 1] : NULL;
+    const char *path = inputs->current_path ? inputs->current_path : where;
+    inputs->part_paths.items = memory_grow(inputs->part_paths.items, inputs->parts.count, sizeof path);
+    inputs->part_paths.items[inputs->parts.count] = arena_text(&run->arena, path);
+    runs_add(&inputs->parts, run);
+    if (text_equal(earlier, path) && !text_equal(path, "-"))
+        return error_set(error, ERROR_INVALID,
+                         "%s holds several runs, and --merge needs one from each file; upload it alone, then "
+                         "add the other files with `perfvault attach`",
+                         path);
+    return 0;
+}
+
+static int on_document(void *context, const char *text, size_t length, const char *where, struct error *error)
+{
+    struct inputs *inputs = context;
+    inputs->runs++;
+    show_progress(inputs);
+    return inputs->take_document(inputs->context, text, length, where, error);
+}
+
+static void on_note(void *context, const char *path, const char *message)
+{
+    (void)context;
+    report_note("%s: %s", path, message);
+}
+
+static void on_failed(void *context, const struct error *error)
+{
+    struct inputs *inputs = context;
+    inputs->failed++;
+    report_error("%s", error->message);
+}
+
+static void on_skipped(void *context, const char *path, const char *reason)
+{
+    struct inputs *inputs = context;
+    inputs->skipped++;
+    if (argument_given(inputs->arguments, "verbose"))
+        report_note("%s: skipped: %s", path, reason);
+}
+
+static void on_progress(void *context, const char *path, size_t done, size_t total)
+{
+    struct inputs *inputs = context;
+    end_file(inputs);
+    inputs->current_path = memory_text(path);
+    inputs->files_done = done;
+    inputs->files_total = total;
+    show_progress(inputs);
+}
+
+/* The run that the others are added to: a trace knows least about what was run, so it comes last. */
+static size_t choose_base(const struct runs *parts)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!merge_is_trace(parts->items[i]))
+            return i;
+    }
+    return 0;
+}
+
+static int merge_parts(struct inputs *inputs, struct error *error)
+{
+    if (inputs->failed)
+        return error_set(error, ERROR_INVALID, "nothing was merged, since a part of the run is unreadable");
+    if (inputs->parts.count == 0)
+        return 0;
+    const struct merge_options options = {argument_given(inputs->arguments, "prefer-new"),
+                                          argument_given(inputs->arguments, "whole")};
+    size_t base = choose_base(&inputs->parts);
+    struct run *run = inputs->parts.items[base];
+    /* Traces go last, so that they are cut to a start and a runtime that any other part may bring. */
+    for (int traces = 0; traces <= 1; traces++) {
+        for (size_t i = 0; i < inputs->parts.count; i++) {
+            const struct run *part = inputs->parts.items[i];
+            struct merge_result result = {0};
+            if (i == base || merge_is_trace(part) != traces)
+                continue;
+            if (merge_into(run, part, &options, &result, error) < 0)
+                return error_prefix(error, "%s", inputs->part_paths.items[i]);
+            for (size_t w = 0; w < part->source.warnings.count; w++)
+                mark_told(inputs, part->source.warnings.items[w]);
+            tell_warnings(inputs, run, result.first_warning, inputs->part_paths.items[i]);
+        }
+    }
+    inputs->parts.items[base] = NULL;
+    char *where = memory_text(inputs->part_paths.items[base]);
+    int result = deliver(inputs, run, where, error);
+    free(where);
+    return result;
+}
+
+static bool changes_runs(const struct import_options *options)
+{
+    return options->app || options->machine || options->params.count || options->env.count ||
+           options->tags.count || options->timezone;
+}
+
+int inputs_read(struct inputs *inputs, const struct arguments *arguments, size_t first, struct error *error)
+{
+    struct import_options options = {0};
+    struct import_listener listener = {.context = inputs,
+                                       .run = on_run,
+                                       .note = on_note,
+                                       .failed = on_failed,
+                                       .skipped = on_skipped,
+                                       .progress = on_progress};
+    bool merging = argument_given(arguments, "merge");
+    inputs->arguments = arguments;
+    int result = inputs_read_options(arguments, &options, error);
+    if (inputs->take_document && !merging && !changes_runs(&options))
+        listener.document = on_document;
+    for (size_t i = first; result == 0 && i < arguments->operand_count; i++)
+        result = import_path(arguments->operands[i], &options, &listener, error);
+    if (result == 0 && merging)
+        result = merge_parts(inputs, error);
+    if (result == 0 && inputs->runs == 0 && inputs->failed == 0)
+        result = error_set(error, ERROR_INVALID, "found no results%s; `perfvault formats` lists what is read",
+                           inputs->skipped ? " (--verbose says why each file was skipped)" : "");
+    end_file(inputs);
+    report_progress_end();
+    if (inputs->held_back)
+        report_warning("%zu more like these stay with their runs; --verbose shows them", inputs->held_back);
+    arena_release(&inputs->arena);
+    runs_release(&inputs->parts);
+    free(inputs->part_paths.items);
+    options_release(&options);
+    return result;
+}
+
+void inputs_add_counts(const struct inputs *inputs, size_t failed, struct buffer *line)
+{
+    if (inputs->failed + failed)
+        buffer_printf(line, ", %zu failed", inputs->failed + failed);
+    if (inputs->skipped)
+        buffer_printf(line, ", %zu file%s skipped (no results)", inputs->skipped,
+                      figure_plural(inputs->skipped));
+}
+
+int inputs_status(const struct inputs *inputs, int result)
+{
+    return result < 0 ? -1 : inputs->failed ? STATUS_FAILED : STATUS_DONE;
+}

@@ -1,0 +1,181 @@
+#include <string.h>
+#include <strings.h>
+
+#include "client/import/formats.h"
+#include "client/import/input/dates.h"
+#include "client/import/text/words.h"
+
+static int set_name(struct import_options *options, const char **name, const char *flag, const char *value,
+                    struct error *error)
+{
+    if (word_is_blank(value))
+        return error_set(error, ERROR_USAGE, "--%s needs a name", flag);
+    *name = arena_text(&options->arena, value);
+    return 0;
+}
+
+static int set_app(struct import_options *options, const char *value, struct error *error)
+{
+    return set_name(options, &options->app, "app", value, error);
+}
+
+static int set_machine(struct import_options *options, const char *value, struct error *error)
+{
+    return set_name(options, &options->machine, "machine", value, error);
+}
+
+static int add_tag(struct import_options *options, const char *value, struct error *error)
+{
+    const char *tag = NULL;
+    if (set_name(options, &tag, "tag", value, error) < 0)
+        return -1;
+    texts_borrow(&options->tags, &options->arena, tag);
+    return 0;
+}
+
+static int add_pair(struct import_options *options, struct fields *fields, const char *flag,
+                    const char *value, struct error *error)
+{
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value)
+        return error_set(error, ERROR_USAGE, "--%s takes NAME=VALUE, not \"%s\"", flag, value);
+    fields_set_guessed(fields, &options->arena, arena_slice(&options->arena, value, (size_t)(equals - value)),
+                       equals + 1);
+    return 0;
+}
+
+static int add_param(struct import_options *options, const char *value, struct error *error)
+{
+    return add_pair(options, &options->params, "param", value, error);
+}
+
+static int add_env(struct import_options *options, const char *value, struct error *error)
+{
+    return add_pair(options, &options->env, "env", value, error);
+}
+
+static int set_format(struct import_options *options, const char *value, struct error *error)
+{
+    const struct importer *importer = import_format_named(value);
+    if (importer) {
+        options->format = importer->name;
+        return 0;
+    }
+    struct buffer names = {0};
+    for (size_t i = 0; import_format_at(i); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", import_format_at(i)->name);
+    error_format(error, ERROR_USAGE, "--format: \"%s\" is none of %s", value, buffer_text(&names));
+    buffer_release(&names);
+    return -1;
+}
+
+static int set_timezone(struct import_options *options, const char *value, struct error *error)
+{
+    if (!date_zone_is_known(value))
+        return error_set(error, ERROR_USAGE,
+                         "--timezone: this machine knows no zone \"%s\"; give a name such as Europe/Paris or "
+                         "UTC, or an offset such as +02:00",
+                         value);
+    date_use_zone(options, value);
+    return 0;
+}
+
+static int set_date_order(struct import_options *options, const char *value, struct error *error)
+{
+    static const char *const ORDERS[] = {
+        [DATE_ORDER_DMY] = "dmy", [DATE_ORDER_MDY] = "mdy", [DATE_ORDER_YMD] = "ymd"};
+    for (enum date_order order = 0; order < COUNT_OF(ORDERS); order++) {
+        if (ORDERS[order] && word_is(value, ORDERS[order])) {
+            options->date_order = order;
+            return 0;
+        }
+    }
+    return error_set(error, ERROR_USAGE, "--date-order takes dmy, mdy or ymd, not \"%s\"", value);
+}
+
+static int set_decimal_mark(struct import_options *options, const char *value, struct error *error)
+{
+    if (word_is_one_of(value, "point|dot|."))
+        options->decimal_mark = '.';
+    else if (word_is_one_of(value, "comma|,"))
+        options->decimal_mark = ',';
+    else
+        return error_set(error, ERROR_USAGE, "--decimal takes point or comma, not \"%s\"", value);
+    return 0;
+}
+
+static int set_list(struct import_options *options, struct texts *list, const char *flag, const char *value,
+                    struct error *error)
+{
+    *list = words_split(&options->arena, value, ',');
+    for (size_t i = 0; i < list->count; i++) {
+        if (!list->items[i][0])
+            return error_set(error, ERROR_USAGE, "--%s: name %zu of \"%s\" is empty", flag, i + 1, value);
+    }
+    return 0;
+}
+
+static int set_counters(struct import_options *options, const char *value, struct error *error)
+{
+    return set_list(options, &options->counters, "counters", value, error);
+}
+
+static int set_columns(struct import_options *options, const char *value, struct error *error)
+{
+    return set_list(options, &options->columns, "columns", value, error);
+}
+
+static int add_column_role(struct import_options *options, const char *value, struct error *error)
+{
+    const char *equals = strrchr(value, '=');
+    if (!equals || equals == value || !equals[1])
+        return error_set(error, ERROR_USAGE, "--column takes NAME=ROLE, as in size=param, not \"%s\"", value);
+    fields_set_text(&options->column_roles, &options->arena,
+                    arena_slice(&options->arena, value, (size_t)(equals - value)), equals + 1);
+    return 0;
+}
+
+static int set_positive(struct number *number, const char *flag, const char *value, struct error *error)
+{
+    *number = number_parse(value);
+    if (!(number_value(*number) > 0))
+        return error_set(error, ERROR_USAGE, "--%s takes a number above zero, not \"%s\"", flag, value);
+    return 0;
+}
+
+static int set_interval(struct import_options *options, const char *value, struct error *error)
+{
+    return set_positive(&options->interval_s, "interval", value, error);
+}
+
+static int set_wrap(struct import_options *options, const char *value, struct error *error)
+{
+    return set_positive(&options->wrap_uj, "wrap", value, error);
+}
+
+static const struct import_flag FLAGS[] = {
+    {"app", "NAME", "the application that was run", true, set_app},
+    {"machine", "NAME", "the machine that it ran on", true, set_machine},
+    {"param", "K=V", "a setting that defines the experiment, such as nodes=16; may be repeated", true,
+     add_param},
+    {"env", "K=V", "something else about the run, such as commit=9f2c1e7; may be repeated", true, add_env},
+    {"tag", "TAG", "a label for the run; may be repeated", true, add_tag},
+    {"format", "NAME", "the files' format, which is otherwise told from their content", false, set_format},
+    {"timezone", "ZONE", "the zone of times that name none: Europe/Paris, UTC, +02:00", false, set_timezone},
+    {"date-order", "ORDER", "how to read dates such as 03/04/2026: dmy, mdy or ymd", false, set_date_order},
+    {"decimal", "MARK", "how to read numbers such as 1,234: the decimal mark is a point or a comma", false,
+     set_decimal_mark},
+    {"column", "NAME=ROLE", "what a column of a table or trace holds, such as size=param; may be repeated",
+     false, add_column_role},
+    {"columns", "A,B,...", "the columns of a file that has no header", false, set_columns},
+    {"counters", "A,B,...", "the counters of a MuMMI page that lost its empty cells", false, set_counters},
+    {"interval", "SECONDS", "the time between the samples of a trace that has no times", false, set_interval},
+    {"wrap", "MICROJOULES", "where a trace's energy counter starts again (max_energy_range_uj)", false,
+     set_wrap},
+};
+
+const struct import_flag *import_flags(size_t *count)
+{
+    *count = COUNT_OF(FLAGS);
+    return FLAGS;
+}

@@ -1,0 +1,425 @@
+/* Power traces with a row for each sample: nvidia-smi's, RAPL counters, and anyone's time and watts. */
+#include "client/import/formats/power/power.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/import/input/dates.h"
+#include "client/import/input/facts.h"
+#include "client/import/input/importer.h"
+#include "client/import/input/numerals.h"
+#include "common/run/trace.h"
+#include "common/util/timestamp.h"
+
+enum { MAX_COLUMNS = 1024, MAX_PREAMBLE_BYTES = 1 << 16 };
+static const int64_t DAY_US = 86400 * MICROSECONDS_PER_SECOND;
+
+/* The last reading of an energy counter. */
+struct energy_counter {
+    double joules;
+    int64_t time_us;
+    bool is_set;
+};
+
+struct power_reader {
+    struct power_trace trace;
+    struct sheet sheet;
+    struct trace_column *columns;
+    char *marks;
+    enum date_order order;
+    bool dated;
+    int64_t last_time_us, midnights_us;
+    struct word_index nodes;
+    struct energy_counter *counters; /* one for each series */
+    size_t counter_count;
+    size_t counter_falls;
+};
+
+static bool is_sampled(enum trace_role role)
+{
+    return role == TRACE_POWER || role == TRACE_ENERGY || role == TRACE_SERIES;
+}
+
+static bool mentions_power(const struct input *input)
+{
+    char *top = memory_format("%.*s", MAX_PREAMBLE_BYTES, input->text);
+    bool found = word_contains_one_of(top, "power|watt|energy|joule|w]|w)|_w|j]|j)|_j|_uj| w\n| w,");
+    free(top);
+    return found || input->options->columns.count > 0 || input->options->column_roles.count > 0;
+}
+
+static void join_cells(struct input *input, struct texts *cells, size_t at)
+{
+    cells->items[at] = arena_format(&input->arena, "%s,%s", cells->items[at], cells->items[at + 1]);
+    memmove(&cells->items[at + 1], &cells->items[at + 2], (cells->count - at - 2) * sizeof *cells->items);
+    cells->count--;
+}
+
+/* `date -Ins` and Python's logging put a comma before the fraction of a second. */
+static void mend_times(struct input *input, struct sheet *sheet)
+{
+    for (size_t i = 0; i < sheet->rows.count && sheet->separator == ','; i++) {
+        struct texts *cells = &sheet->rows.items[i].cells;
+        for (size_t j = 0; j + 1 < cells->count; j++) {
+            const char *next = cells->items[j + 1];
+            size_t digits = strspn(next, "0123456789");
+            bool zoned = digits >= 3 && next[digits] && strchr("+-Z", next[digits]);
+            bool surplus =
+                digits >= 3 && !next[digits] && sheet->names.count > 0 && cells->count > sheet->names.count &&
+                (digits > 4 || input->options->decimal_mark == '.' || strchr(words_at(cells, j + 2), '.'));
+            if ((zoned || surplus) && strchr(cells->items[j], ':') && !strchr(cells->items[j], ',') &&
+                date_is_spelled(cells->items[j]))
+                join_cells(input, cells, j);
+        }
+    }
+}
+
+/* A RAPL log has no header, but its preamble names the file that was read. */
+static void name_counter_columns(struct input *input, struct sheet *sheet)
+{
+    bool is_rapl = false;
+    for (size_t i = 0; i < sheet->first; i++)
+        is_rapl = is_rapl || strcasestr(input->lines[i].text, "energy_uj");
+    if (!is_rapl || sheet->names.count > 0 || sheet->rows.count == 0 || sheet->rows.items[0].cells.count != 2)
+        return;
+    texts_borrow(&sheet->names, &input->arena, "time");
+    texts_borrow(&sheet->names, &input->arena, "energy_uj");
+}
+
+static int load_sheet(struct input *input, struct sheet *sheet)
+{
+    if (!sheet_find(input, sheet))
+        return input_fail(input, 0, "it has no rows of times and watts");
+    if (sheet_read(input, sheet) < 0)
+        return -1;
+    mend_times(input, sheet);
+    name_counter_columns(input, sheet);
+    if (sheet->names.count == 0)
+        return input_fail(input, input->lines[sheet->first].number,
+                          "the trace has no header; name its columns, as in --columns time,watts");
+    if (sheet->names.count > MAX_COLUMNS)
+        return input_fail(input, sheet->header_line, "a trace may have %d columns at most", MAX_COLUMNS);
+    return 0;
+}
+
+static bool detect(struct input *input)
+{
+    struct sheet sheet;
+    if ((input->is_html && !input->was_named) || !mentions_power(input))
+        return false;
+    if (power_turbostat_detect(input))
+        return true;
+    const struct trace_column *columns =
+        load_sheet(input, &sheet) < 0 ? NULL : power_assign_roles(input, &sheet);
+    return columns && power_columns_fit(input, &sheet, columns);
+}
+
+/* With commas between cells, decimal commas split numbers in two. That can be undone only where every number
+ * was split, or where there is only one. */
+static int mend_decimals(struct power_reader *reader, struct row *row)
+{
+    struct input *input = reader->trace.input;
+    size_t width = reader->sheet.names.count;
+    size_t numbers = 0;
+    size_t filled = row->cells.count;
+    while (filled > width && !*row->cells.items[filled - 1])
+        filled--;
+    if (filled <= width)
+        return 0;
+    for (size_t i = 0; i < width; i++)
+        numbers += is_sampled(reader->columns[i].role);
+    bool mendable =
+        reader->sheet.separator == ',' && filled - width == numbers && input->options->decimal_mark != '.';
+    for (size_t i = 0; i < width && mendable; i++) {
+        if (!is_sampled(reader->columns[i].role))
+            continue;
+        const char *whole = row->cells.items[i];
+        mendable = word_is_digits(whole + (*whole == '-')) &&
+                   strspn(row->cells.items[i + 1], "0123456789") > 0 && !strchr(row->cells.items[i + 1], '.');
+        if (mendable)
+            join_cells(input, &row->cells, i);
+    }
+    if (!mendable)
+        return input_fail(
+            input, row->line,
+            "the row has %zu cells under %zu headings; if its numbers have decimal commas, separate "
+            "the cells with semicolons",
+            filled, width);
+    run_warn(reader->trace.run,
+             "rows have more cells than the header; their commas were read as part of the numbers");
+    return 0;
+}
+
+static const char *text_in_role(struct power_reader *reader, const struct row *row, enum trace_role role,
+                                size_t *column)
+{
+    const char *text = NULL;
+    for (size_t i = 0; i < reader->sheet.names.count; i++) {
+        const char *cell = words_at(&row->cells, i);
+        if (reader->columns[i].role != role)
+            continue;
+        /* A date and a time of day make one time; any other second column is passed over. */
+        if (text && role == TRACE_TIME && !strchr(text, ':') != !strchr(cell, ':') &&
+            !numeral_is_plain(text) && !numeral_is_plain(cell))
+            text = arena_format(&reader->trace.input->arena, "%s %s", text, cell);
+        if (!text || (role == TRACE_TIME && numeral_is_plain(text) && date_is_spelled(cell))) {
+            text = cell;
+            *column = i;
+        }
+    }
+    return text;
+}
+
+static int read_time(struct power_reader *reader, const struct row *row, const char *text, size_t column,
+                     int64_t *time_us)
+{
+    struct input *input = reader->trace.input;
+    struct number seconds = numeral_duration(text);
+    bool is_clock = number_present(seconds);
+    const char *unit = reader->columns[column].unit;
+    if (!is_clock && !date_is_spelled(text)) {
+        const char *own_unit;
+        if (numeral_read(input, row->line, reader->columns[column].heading, text, reader->marks[column],
+                         &seconds, &own_unit) < 0)
+            return -1;
+        unit = *own_unit ? numeral_unit(own_unit) : unit;
+    }
+    bool is_day_number = !unit && word_contains_one_of(reader->columns[column].heading, "date|timestamp") &&
+                         number_value(seconds) > 36526 && number_value(seconds) < 73051 &&
+                         !reader->trace.has_origin;
+    if (!reader->trace.has_origin)
+        reader->dated =
+            !is_clock &&
+            (date_is_spelled(text) || is_day_number ||
+             (date_is_unix_time(seconds) && (!unit || number_value(unit_convert(seconds, unit)) > 1e8)));
+    if (reader->dated)
+        return date_read(input, row->line, text, reader->order, reader->trace.run, time_us);
+    double value_s = number_value(is_clock ? seconds : unit_convert(seconds, unit));
+    if (!(fabs(value_s) < 1e11))
+        return input_fail(input, row->line, "%s: \"%.100s\" is not a time", reader->columns[column].heading,
+                          text);
+    *time_us = llround(value_s * MICROSECONDS_PER_SECOND) + reader->midnights_us;
+    if (is_clock && reader->last_time_us - *time_us > DAY_US / 2) {
+        reader->midnights_us += DAY_US;
+        *time_us += DAY_US;
+    }
+    reader->last_time_us = *time_us;
+    return 0;
+}
+
+/* Turns a reading of an energy counter into the mean watts since the last one. False if no time has passed.
+ */
+static bool to_watts(struct power_reader *reader, size_t series, int64_t time_us, struct number *value)
+{
+    while (reader->counter_count <= series) {
+        reader->counters = arena_grow(&reader->trace.input->arena, reader->counters, reader->counter_count,
+                                      sizeof *reader->counters);
+        reader->counter_count++;
+    }
+    struct energy_counter *last = &reader->counters[series];
+    struct energy_counter now = {number_value(*value), time_us, true};
+    if (!number_present(*value) || (last->is_set && last->time_us == time_us))
+        return false;
+    double joules = last->is_set ? now.joules - last->joules : NAN;
+    if (joules < 0) {
+        joules += number_value(reader->trace.input->options->wrap_uj) / 1e6;
+        reader->counter_falls += !(joules >= 0);
+    }
+    *value = joules >= 0 ? number_real(joules * MICROSECONDS_PER_SECOND / (double)(time_us - last->time_us))
+                         : NO_NUMBER;
+    *last = now;
+    return true;
+}
+
+static const char *scope_of(struct power_reader *reader, const struct row *row,
+                            const struct trace_column *column)
+{
+    struct arena *arena = &reader->trace.input->arena;
+    struct texts parts = {0};
+    size_t at = 0;
+    const char *node = text_in_role(reader, row, TRACE_NODE, &at);
+    const char *device = text_in_role(reader, row, TRACE_DEVICE, &at);
+    if (node) {
+        word_index_add(&reader->nodes, arena, node);
+        texts_borrow(&parts, arena, node);
+    }
+    if (device && numeral_is_plain(device))
+        device =
+            arena_format(arena, "%s%.0f", power_is_nvidia(&reader->sheet) ? "gpu" : reader->columns[at].name,
+                         number_value(numeral_or_absent(device)));
+    if (device)
+        texts_borrow(&parts, arena, device);
+    if (column->scope)
+        texts_borrow(&parts, arena, column->scope);
+    return parts.count == 0   ? NULL
+           : parts.count == 1 ? parts.items[0]
+                              : words_join(arena, &parts, 0, parts.count, "/");
+}
+
+static int read_cell(struct power_reader *reader, const struct row *row, size_t at,
+                     const int64_t *row_time_us)
+{
+    const struct trace_column *column = &reader->columns[at];
+    const char *cell = row->cells.items[at];
+    bool is_measure = column->role != TRACE_SERIES;
+    struct number value;
+    const char *unit;
+    if (numeral_read(reader->trace.input, row->line, column->heading, cell, reader->marks[at], &value,
+                     &unit) < 0)
+        return is_measure ? -1 : 0;
+    unit = *unit ? numeral_unit(unit) : column->unit;
+    if (is_measure && unit && !text_equal(unit_base(unit), column->role == TRACE_POWER ? "W" : "J"))
+        return input_fail(reader->trace.input, row->line, "%s: \"%.100s\" is not in %s", column->heading,
+                          cell, column->role == TRACE_POWER ? "watts" : "joules");
+    value = unit_convert(value, unit);
+    size_t series = power_trace_series(&reader->trace, column->name,
+                                       is_measure        ? "W"
+                                       : unit_base(unit) ? unit_base(unit)
+                                                         : column->unit,
+                                       scope_of(reader, row, column));
+    int64_t time_us = row_time_us ? *row_time_us : power_trace_next_time(&reader->trace, series);
+    if (column->role == TRACE_ENERGY) {
+        reader->trace.rectangles = true;
+        if (reader->trace.timeless)
+            return input_fail(reader->trace.input, row->line,
+                              "an energy counter needs times; add --interval SECONDS");
+        if (!to_watts(reader, series, time_us, &value))
+            return 0;
+    }
+    return power_trace_add(&reader->trace, series, row->line, time_us, value);
+}
+
+static int read_row(struct power_reader *reader, const struct row *row)
+{
+    size_t width = reader->sheet.names.count;
+    size_t column = 0;
+    const char *time = text_in_role(reader, row, TRACE_TIME, &column);
+    bool has_values = false;
+    for (size_t i = 0; i < row->cells.count; i++)
+        has_values = has_values || sheet_is_value(row->cells.items[i]);
+    if (!has_values)
+        return 0;
+    if (row->cells.count < width || (time && !sheet_is_value(time))) {
+        run_warn(reader->trace.run, "rows that are incomplete or have no time were left out");
+        input_note(reader->trace.input, "line %zu is incomplete or has no time, and was left out", row->line);
+        return 0;
+    }
+    int64_t time_us = 0;
+    if (time && read_time(reader, row, time, column, &time_us) < 0)
+        return -1;
+    for (size_t i = 0; i < width; i++) {
+        enum trace_role role = reader->columns[i].role;
+        if (role == TRACE_TEXT && word_is_one_of(reader->columns[i].heading, "name|gpu_name") &&
+            power_is_nvidia(&reader->sheet))
+            facts_env(reader->trace.run, "gpu_model", row->cells.items[i]);
+        if (is_sampled(role) && read_cell(reader, row, i, time ? &time_us : NULL) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* nvidia-smi asks its GPUs in quick succession. Read as one, several would give their mean for their sum. */
+static int refuse_mixed_gpus(struct power_reader *reader)
+{
+    const struct run *run = reader->trace.run;
+    if (!power_is_nvidia(&reader->sheet) || run->series_count == 0 || run->series[0]->scope)
+        return 0;
+    const struct numbers *t = &run->series[0]->t;
+    size_t quick = 0;
+    for (size_t i = 1; i < t->count; i++)
+        quick += (t->values[i] - t->values[i - 1]) * 10 * (double)t->count < t->values[t->count - 1];
+    if (quick < 2 || quick * 3 < t->count)
+        return 0;
+    return input_fail(
+        reader->trace.input, reader->sheet.header_line,
+        "the rows seem to come from several GPUs, but no column tells them apart; record again with "
+        "--query-gpu=timestamp,index,power.draw");
+}
+
+static void explain_roles(const struct power_reader *reader)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < reader->sheet.names.count; i++) {
+        const struct trace_column *column = &reader->columns[i];
+        if (column->role == TRACE_POWER || column->role == TRACE_ENERGY)
+            buffer_printf(&text, "%s%s = %s%s", text.length ? "; " : "", column->heading,
+                          column->role == TRACE_POWER ? "power" : "energy", column->name + strlen("power"));
+    }
+    if (!power_is_nvidia(&reader->sheet))
+        input_note(reader->trace.input,
+                   "read as one power trace: %s (--column NAME=ROLE changes one; --format table reads a run "
+                   "from each row)",
+                   buffer_text(&text));
+    buffer_release(&text);
+}
+
+static int judge_counter_falls(struct power_reader *reader)
+{
+    if (reader->counter_falls > 1 && reader->counter_falls * 10 > reader->sheet.rows.count)
+        return input_fail(reader->trace.input, 0,
+                          "the energy falls %zu times, so it is no running total; add --wrap if it wraps "
+                          "that often, or --format table if each row is a run",
+                          reader->counter_falls);
+    if (reader->counter_falls > 0)
+        run_warn(reader->trace.run,
+                 "the energy counter fell in %zu of the intervals, so it wrapped, and the energy of those "
+                 "intervals is left out; "
+                 "--wrap with "
+                 "the value of max_energy_range_uj counts it",
+                 reader->counter_falls);
+    return 0;
+}
+
+static int fill_run(struct power_reader *reader, struct digest *digest)
+{
+    struct input *input = reader->trace.input;
+    struct rows *rows = &reader->sheet.rows;
+    struct order_votes votes = {0};
+    size_t unused;
+    for (size_t i = 0; i < reader->sheet.names.count; i++)
+        digest_add(digest, word_key(&input->arena, reader->sheet.names.items[i]));
+    for (size_t i = 0; i < rows->count; i++) {
+        if (mend_decimals(reader, &rows->items[i]) < 0)
+            return -1;
+        const char *time = text_in_role(reader, &rows->items[i], TRACE_TIME, &unused);
+        date_vote(&votes, time ? time : "");
+        cells_digest(digest, &rows->items[i].cells);
+    }
+    reader->order = date_decide(input, &votes);
+    reader->marks = sheet_marks(input, &reader->sheet, reader->sheet.names.count);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (read_row(reader, &rows->items[i]) < 0)
+            return -1;
+    }
+    if (refuse_mixed_gpus(reader) < 0 || judge_counter_falls(reader) < 0 ||
+        power_trace_end(&reader->trace, reader->dated,
+                        reader->nodes.names.count > 0 ? reader->nodes.names.count : 1) < 0)
+        return -1;
+    explain_roles(reader);
+    return 0;
+}
+
+static int read_trace(struct input *input)
+{
+    if (power_turbostat_detect(input))
+        return power_turbostat_read(input);
+    struct power_reader reader = {0};
+    if (load_sheet(input, &reader.sheet) < 0 ||
+        sheet_check_roles(input, &reader.sheet, reader.sheet.names.count) < 0)
+        return -1;
+    reader.columns = power_assign_roles(input, &reader.sheet);
+    if (!reader.columns)
+        return -1;
+    reader.trace = power_trace_begin(input, power_is_nvidia(&reader.sheet) ? "nvidia-smi" : NULL);
+    struct digest digest = {0};
+    int status = fill_run(&reader, &digest);
+    return input_finish_run(input, reader.trace.run, &digest, status);
+}
+
+const struct importer power_importer = {
+    .name = TRACE_FORMAT,
+    .description = "power traces: nvidia-smi, turbostat, RAPL counters, or anyone's time and watts",
+    .detect = detect,
+    .read = read_trace,
+};

@@ -1,0 +1,55 @@
+/* What the readers of power traces share. */
+#pragma once
+
+#include "client/import/table/sheet.h"
+#include "client/import/text/words.h"
+
+/* A run that is being filled with series. */
+struct power_trace {
+    struct input *input;
+    struct run *run;
+    bool rectangles;        /* each value is the mean over the interval that it ends */
+    bool timeless;          /* the times are only the samples' numbers */
+    struct word_index keys; /* name and scope of each of the run's series */
+    bool has_origin;
+    int64_t origin_us;
+};
+
+struct power_trace power_trace_begin(struct input *input, const char *tool);
+/* The position among the run's series of the one with this name and scope, which is added if it is new. */
+size_t power_trace_series(struct power_trace *trace, const char *name, const char *unit, const char *scope);
+/* Times count from the first one given. One that falls is an error. */
+int power_trace_add(struct power_trace *trace, size_t series, size_t line, int64_t time_us,
+                    struct number value);
+/* For a trace without times: the time of a series' next sample, by --interval if that was given. */
+int64_t power_trace_next_time(struct power_trace *trace, size_t series);
+/* Works out energy and mean power. `dated` says that the times were Unix times. */
+int power_trace_end(struct power_trace *trace, bool dated, size_t nodes);
+
+bool power_turbostat_detect(struct input *input);
+int power_turbostat_read(struct input *input);
+
+enum trace_role {
+    TRACE_IGNORE,
+    TRACE_TIME,
+    TRACE_NODE,
+    TRACE_DEVICE,
+    TRACE_POWER,
+    TRACE_ENERGY,
+    TRACE_SERIES,
+    TRACE_TEXT
+};
+
+struct trace_column {
+    const char *heading;
+    enum trace_role role;
+    const char *name;  /* of its series */
+    const char *unit;  /* NULL: the cells have it, or there is none */
+    const char *scope; /* for one of several parts that add up, such as pkg0 and pkg1 */
+};
+
+/* One for each name of the sheet, judged by these and its first rows; NULL with the input's error set. */
+struct trace_column *power_assign_roles(struct input *input, const struct sheet *sheet);
+/* Whether the sheet has power or energy over time, and nothing that makes its rows separate runs. */
+bool power_columns_fit(struct input *input, const struct sheet *sheet, const struct trace_column *columns);
+bool power_is_nvidia(const struct sheet *sheet);

@@ -1,0 +1,357 @@
+#include <math.h>
+#include <string.h>
+
+#include "client/import/formats/table/table.h"
+#include "client/import/input/dates.h"
+#include "client/import/input/numerals.h"
+#include "client/import/text/words.h"
+
+static const char *const ROLE_NAMES[] = {"ignore", "app",  "machine", "started", "status",
+                                         "tag",    "note", "param",   "env",     "metric"};
+
+enum content { ANY, TEXT, NUMBERS, DATES };
+
+/* Headings are compared by their letters and digits alone. */
+static const struct synonym {
+    enum table_role role;
+    const char *name; /* NULL: the heading itself */
+    enum content content;
+    const char *keys;
+} SYNONYMS[] = {
+    {ROLE_APP, NULL, ANY, "app|application|appname|applicationname"},
+    {ROLE_APP, NULL, TEXT, "program|benchmark|code|executable|binary"},
+    {ROLE_MACHINE, NULL, ANY, "machine|machinename|cluster"},
+    {ROLE_MACHINE, NULL, TEXT, "system|host|hostname|platform|computer"},
+    {ROLE_STARTED, NULL, ANY, "started|startedat|date|datetime|timestamp|startdate|rundate"},
+    {ROLE_STARTED, NULL, DATES, "start|starttime|time|when|day"},
+    {ROLE_STATUS, NULL, TEXT, "status"},
+    {ROLE_TAG, NULL, ANY, "tag|tags"},
+    {ROLE_NOTE, NULL, ANY, "note|notes|comment|comments|remark|remarks"},
+    {ROLE_PARAM, "nodes", NUMBERS, "nodes|nnodes|numnodes|nbnodes|nodecount|numberofnodes"},
+    {ROLE_PARAM, "ranks", NUMBERS,
+     "ranks|nranks|numranks|mpiranks|procs|nprocs|nproc|numprocs|np|processes|numprocesses|processors|tasks|"
+     "ntasks|"
+     "mpitasks|mpiprocs|mpi"},
+    {ROLE_PARAM, "ranks_per_node", NUMBERS,
+     "rankspernode|ppn|taskspernode|ntaskspernode|procspernode|procnode"},
+    {ROLE_PARAM, "threads", NUMBERS,
+     "threads|nthreads|numthreads|nbthreads|threadcount|numberofthreads|omp|ompthreads|ompnumthreads|"
+     "threadsperrank"},
+    {ROLE_PARAM, "cores", NUMBERS, "cores|ncores|numcores|corecount|cpus|ncpus"},
+    {ROLE_PARAM, "frequency_ghz", NUMBERS, "frequency|freq|cpufreq|cpufrequency"},
+    {ROLE_PARAM, "input", ANY, "input|dataset|inputfile"},
+    {ROLE_PARAM, "size", ANY, "size"},
+    {ROLE_PARAM, "n", ANY, "n"},
+    {ROLE_PARAM, NULL, ANY,
+     "gpus|ngpus|problemsize|inputsize|gridsize|matrixsize|blocksize|batchsize|nx|ny|nz"},
+    {ROLE_ENV, "commit", ANY, "commit|gitcommit|sha|githash|revision"},
+    {ROLE_ENV, "job_id", ANY, "jobid|job|slurmjobid"},
+    {ROLE_ENV, "compiler_flags", ANY, "compilerflags|cflags|cxxflags|fflags"},
+    {ROLE_ENV, NULL, TEXT, "compiler|branch|user|nodelist|hosts|host|hostname|cpumodel|uid"},
+    {ROLE_ENV, NULL, ANY,
+     "version|compilerversion|id|index|run|runid|runnumber|rep|repeat|repetition|replicate|trial|sample"},
+    {ROLE_METRIC, "runtime", NUMBERS,
+     "runtime|time|elapsed|elapsedtime|timeelapsed|walltime|wall|wallclock|wallclocktime|duration|seconds|"
+     "executiontime|exectime|totaltime|real|realtime"},
+    {ROLE_METRIC, "energy_sys", NUMBERS, "energy|totalenergy|nodeenergy|systemenergy|consumedenergy|joules"},
+    {ROLE_METRIC, "energy_cpu", NUMBERS, "cpuenergy|pkgenergy|packageenergy|energypkg"},
+    {ROLE_METRIC, "energy_mem", NUMBERS, "memenergy|dramenergy|memoryenergy|energydram|energyram"},
+    {ROLE_METRIC, "energy_gpu", NUMBERS, "gpuenergy"},
+    {ROLE_METRIC, "power_sys", NUMBERS, "power|avgpower|averagepower|meanpower|nodepower|systempower|watts"},
+    {ROLE_METRIC, "power_cpu", NUMBERS, "cpupower|pkgpower|packagepower|powerpkg"},
+    {ROLE_METRIC, "power_mem", NUMBERS, "mempower|drampower|memorypower|powerdram"},
+    {ROLE_METRIC, "power_gpu", NUMBERS, "gpupower"},
+    {ROLE_METRIC, "max_rss", NUMBERS, "maxrss|peakrss"},
+};
+
+/* What the cells of a column are. */
+struct census {
+    size_t filled, numbers, dates, clocks, integers, unix_times;
+    const char *unit;
+    bool odd_units; /* units that differ and cannot be converted, as in 4K and 8M */
+    struct word_index distinct;
+};
+
+/* More distinct values than this are not the steps of a sweep. */
+enum { MAX_SWEEP_STEPS = 64, MAX_SWEPT_VALUE = 1 << 30 };
+
+const char *table_role_name(enum table_role role)
+{
+    return ROLE_NAMES[role];
+}
+
+bool table_role_is_named(enum table_role role)
+{
+    return role == ROLE_PARAM || role == ROLE_ENV || role == ROLE_METRIC;
+}
+
+static void count_cell(struct input *input, struct census *census, const char *cell)
+{
+    struct numeral numeral;
+    census->filled++;
+    if (number_present(numeral_duration(cell))) {
+        census->numbers++;
+        census->clocks++;
+    } else if (numeral_scan(cell, &numeral) && (!*numeral.rest || numeral_is_unit(numeral.rest))) {
+        const char *unit = numeral_unit(numeral.rest);
+        census->numbers++;
+        census->integers += numeral.with_point.kind == NUMBER_INTEGER && !unit;
+        census->unix_times += date_is_unix_time(numeral.with_point);
+        if (unit && census->unit && !text_equal(unit, census->unit) && !unit_base(unit) &&
+            !text_ends_with(unit, "Hz"))
+            census->odd_units = true;
+        census->unit = census->unit ? census->unit : unit;
+        if (census->distinct.names.count <= MAX_SWEEP_STEPS)
+            word_index_add(&census->distinct, &input->arena, cell);
+    } else {
+        census->dates += date_is_spelled(cell);
+    }
+}
+
+static struct census take_census(struct input *input, const struct sheet *sheet, size_t column)
+{
+    struct census census = {0};
+    for (size_t i = 0; i < sheet->rows.count; i++) {
+        const char *cell = words_at(&sheet->rows.items[i].cells, column);
+        if (!numeral_is_missing(cell))
+            count_cell(input, &census, cell);
+    }
+    return census;
+}
+
+static bool has_content(const struct census *census, enum content content)
+{
+    bool numeric = census->numbers * 2 >= census->filled && !census->odd_units;
+    switch (content) {
+    case TEXT:
+        return !numeric || census->filled == 0;
+    case NUMBERS:
+        return numeric;
+    case DATES:
+        return (census->dates + census->unix_times) * 2 > census->filled &&
+               census->dates + census->unix_times > 0;
+    default:
+        return true;
+    }
+}
+
+/* Whole numbers that repeat, or that rise in equal steps or by doubling. */
+static bool looks_swept(const struct census *census)
+{
+    const struct texts *values = &census->distinct.names;
+    if (census->integers < census->filled || values->count < 2 || values->count > MAX_SWEEP_STEPS)
+        return false;
+    bool arithmetic = values->count > 2;
+    bool geometric = arithmetic;
+    double step = 0;
+    double factor = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        double value = number_value(numeral_or_absent(values->items[i]));
+        double before = i > 0 ? number_value(numeral_or_absent(values->items[i - 1])) : NAN;
+        if (!(fabs(value) <= MAX_SWEPT_VALUE))
+            return false;
+        arithmetic = arithmetic && (i < 2 || value - before == step);
+        geometric = geometric && (i < 2 || value / before == factor);
+        step = value - before;
+        factor = value / before;
+    }
+    return arithmetic || geometric || values->count * 2 <= census->filled;
+}
+
+/* The vocabulary's name for a heading in any letter case, or NULL. */
+static const char *term_name(struct input *input, const char *name)
+{
+    size_t count;
+    const struct term *terms = vocabulary_terms(&count);
+    const char *key = word_key(&input->arena, name);
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(key, word_key(&input->arena, terms[i].name)) == 0 &&
+            !word_is_one_of(key, "time|timeself|calls"))
+            return terms[i].name;
+    }
+    return vocabulary_event(name) ? vocabulary_event(name) : vocabulary_event(key);
+}
+
+static const struct synonym *find_synonym(struct input *input, const char *heading)
+{
+    const char *unit;
+    const char *key = word_key(&input->arena, numeral_split_suffix(&input->arena, heading, &unit));
+    for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++) {
+        if (word_is_one_of(key, SYNONYMS[i].keys))
+            return &SYNONYMS[i];
+    }
+    return NULL;
+}
+
+bool table_heading_is_setting(struct input *input, const char *heading)
+{
+    const struct synonym *synonym = find_synonym(input, heading);
+    return synonym && (synonym->role == ROLE_APP || synonym->role == ROLE_PARAM ||
+                       (synonym->role == ROLE_MACHINE && synonym->content == ANY));
+}
+
+bool table_heading_is_known(struct input *input, const char *heading)
+{
+    const char *unit;
+    const struct synonym *synonym = find_synonym(input, heading);
+    return (synonym && synonym->role != ROLE_ENV && synonym->role != ROLE_NOTE &&
+            synonym->role != ROLE_STATUS) ||
+           term_name(input, numeral_split_suffix(&input->arena, heading, &unit));
+}
+
+/* Only one column can be the app, or be a metric of some name. Several may make up the start or the tags. */
+static bool is_taken(const struct table_column *columns, size_t count, enum table_role role, const char *name)
+{
+    for (size_t i = 0; i < count && role != ROLE_TAG; i++) {
+        if (columns[i].role == role && (!table_role_is_named(role) || text_equal(columns[i].name, name)))
+            return true;
+    }
+    return false;
+}
+
+/* A unit of another kind shows that the heading means something else: "Time [%]". */
+static bool unit_fits(const char *name, const char *unit)
+{
+    const struct term *term = name ? vocabulary_find(name) : NULL;
+    if (!term || !term->unit)
+        return true;
+    /* Memory is counted in too many units to assume one. */
+    return unit ? text_equal(unit_base(unit), term->unit) : !text_equal(term->unit, "B");
+}
+
+static bool try_synonyms(struct input *input, struct table_column *columns, size_t at,
+                         const struct census *census, const char *name, const char *unit)
+{
+    struct table_column *column = &columns[at];
+    const char *key = word_key(&input->arena, name);
+    for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++) {
+        const struct synonym *synonym = &SYNONYMS[i];
+        const char *target = synonym->name ? synonym->name : name;
+        if (!word_is_one_of(key, synonym->keys) || !has_content(census, synonym->content) ||
+            (synonym->role == ROLE_STARTED && unit_base(unit) && !has_content(census, DATES)) ||
+            is_taken(columns, at, synonym->role, target) ||
+            (synonym->role == ROLE_METRIC && !unit_fits(target, unit)))
+            continue;
+        *column =
+            (struct table_column){column->heading, synonym->role, target, unit, true, column->is_numeric};
+        return true;
+    }
+    return false;
+}
+
+/* The headings of `perfvault list --csv` say what they are. */
+static bool try_prefix(struct table_column *column, const char *name)
+{
+    static const struct {
+        const char *prefix;
+        enum table_role role;
+    } PREFIXES[] = {{"params.", ROLE_PARAM}, {"env.", ROLE_ENV}, {"metrics.", ROLE_METRIC}};
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
+        const char *rest = word_after(name, PREFIXES[i].prefix);
+        if (rest && *rest) {
+            column->role = PREFIXES[i].role;
+            column->name = rest;
+            column->is_known = true;
+        }
+    }
+    return column->is_known;
+}
+
+static void guess_role(struct input *input, struct table_column *columns, size_t at,
+                       const struct census *census)
+{
+    struct table_column *column = &columns[at];
+    const char *unit;
+    const char *stem = numeral_split_suffix(&input->arena, column->heading, &unit);
+    column->name = numeral_split_unit(&input->arena, column->heading, &column->unit);
+    column->unit = unit ? unit : census->clocks > 0 ? "s" : census->unit;
+    column->is_numeric = has_content(census, NUMBERS);
+    if (census->filled == 0 || !*column->heading || try_prefix(column, column->name) ||
+        try_synonyms(input, columns, at, census, stem, column->unit))
+        return;
+    const char *term = term_name(input, stem);
+    if (census->dates * 2 > census->filled) {
+        column->role = ROLE_ENV; /* as a param, it would make each run a configuration of its own */
+    } else if (!column->is_numeric) {
+        column->role = ROLE_PARAM;
+    } else if (term && (!column->unit || unit_fits(term, column->unit)) &&
+               !is_taken(columns, at, ROLE_METRIC, term)) {
+        *column = (struct table_column){column->heading, ROLE_METRIC, term, column->unit, true, true};
+    } else {
+        column->role = ROLE_METRIC;
+        column->looks_swept = looks_swept(census) && !column->unit;
+        if (vocabulary_find(column->name) && !unit_fits(column->name, column->unit))
+            column->name = column->heading;
+    }
+}
+
+/* ROLE, or ROLE:NAME to give the param, env entry or metric another name. */
+static int apply_given_role(struct input *input, struct table_column *column, const char *given)
+{
+    size_t length = strcspn(given, ":");
+    const char *role = arena_slice(&input->arena, given, length);
+    for (size_t i = 0; i < COUNT_OF(ROLE_NAMES); i++) {
+        if (!word_is(role, ROLE_NAMES[i]))
+            continue;
+        const char *unit;
+        if (given[length] && given[length + 1])
+            column->name = given + length + 1;
+        else if (column->role != (enum table_role)i)
+            column->name = numeral_split_unit(&input->arena, column->heading, &unit);
+        column->role = (enum table_role)i;
+        column->is_known = true;
+        column->looks_swept = false;
+        return 0;
+    }
+    return input_fail(
+        input, 0,
+        "--column %s=%s: the roles in a table are app, machine, started, status, tag, note, param, "
+        "env, metric and ignore; param:NAME, env:NAME and metric:NAME rename",
+        column->heading, given);
+}
+
+/* Beside a date without a time of day, 10:30:00 may be that time or a duration. */
+static int check_clock(struct input *input, const struct sheet *sheet, const struct table_column *columns,
+                       size_t at)
+{
+    if (columns[at].role != ROLE_METRIC || !word_is(columns[at].heading, "time") ||
+        sheet_given_role(input, sheet, at))
+        return 0;
+    const struct row *row = &sheet->rows.items[0];
+    for (size_t i = 0; i < sheet->names.count; i++) {
+        if (columns[i].role == ROLE_STARTED && !strchr(words_at(&row->cells, i), ':') &&
+            strchr(words_at(&row->cells, at), ':'))
+            return input_fail(
+                input, row->line,
+                "%s: \"%s\" may be a time of day or a duration; add --column %s=started or --column "
+                "%s=metric",
+                columns[at].heading, words_at(&row->cells, at), columns[at].heading, columns[at].heading);
+    }
+    return 0;
+}
+
+struct table_column *table_assign_roles(struct input *input, const struct sheet *sheet)
+{
+    size_t width = sheet->names.count;
+    struct table_column *columns = arena_alloc(&input->arena, width + 1, sizeof *columns);
+    if (sheet_check_roles(input, sheet, width) < 0)
+        return NULL;
+    for (size_t i = 0; i < width; i++) {
+        struct census census = take_census(input, sheet, i);
+        const char *given = sheet_given_role(input, sheet, i);
+        columns[i].heading = sheet->names.items[i];
+        guess_role(input, columns, i, &census);
+        if (given && apply_given_role(input, &columns[i], given) < 0)
+            return NULL;
+        if (table_role_is_named(columns[i].role) && is_taken(columns, i, columns[i].role, columns[i].name))
+            columns[i].name = columns[i].heading;
+        if (table_role_is_named(columns[i].role) &&
+            (text_equal(columns[i].name, "") || is_taken(columns, i, columns[i].role, columns[i].name)))
+            columns[i].name = arena_format(&input->arena, "%s (column %zu)", columns[i].heading, i + 1);
+    }
+    for (size_t i = 0; i < width; i++) {
+        if (check_clock(input, sheet, columns, i) < 0)
+            return NULL;
+    }
+    return columns;
+}

@@ -1,0 +1,32 @@
+/* Dates as tools and people write them. */
+#pragma once
+
+#include "client/import/input/input.h"
+
+/* Whether the text is a date under some order of day and month. Bare numbers are not. */
+bool date_is_spelled(const char *text);
+/* Whether a bare number could be a Unix time (in seconds down to nanoseconds) of this century or the last. */
+bool date_is_unix_time(struct number number);
+
+/* What a column of dates has shown of its order. Zero-initialise it. */
+struct order_votes {
+    bool day_first, month_first;
+};
+void date_vote(struct order_votes *votes, const char *text);
+/* The order of --date-order, else the only one that was seen. */
+enum date_order date_decide(const struct input *input, const struct order_votes *votes);
+/* Refuses a date that has two readings while the order is unknown. */
+int date_check_order(struct input *input, size_t line, const char *text, enum date_order order);
+
+/* Reads a date, a Unix time or a spreadsheet's day number. One without a zone is read in --timezone, else in
+ * the client's zone, of which `run` is warned. */
+int date_read(struct input *input, size_t line, const char *text, enum date_order order, struct run *run,
+              int64_t *time_us);
+/* Sets the run's start. What is missing or unreadable leaves it without one, the latter with a warning. */
+void date_set_started(struct input *input, struct run *run, const char *text);
+void date_set_started_unix(struct run *run, struct number time);
+
+/* UTC, an offset such as +02:00, or a name in this machine's zone database. */
+bool date_zone_is_known(const char *zone);
+/* The C library knows named zones only through TZ, so this sets it: call it before any thread starts. */
+void date_use_zone(struct import_options *options, const char *zone);

@@ -1,0 +1,26 @@
+/* What a format has to provide. Each has a file or a folder under formats/, and a row in formats.c. */
+#pragma once
+
+#include "client/import/input/input.h"
+
+struct importer {
+    const char *name;        /* for --format, and source.format */
+    const char *description; /* one line */
+    /* Whether the content is of this format. It must be quick on files that are not. */
+    bool (*detect)(struct input *input);
+    /* Emits the input's runs. Returns -1 with the input's error set, or because input_emit did. */
+    int (*read)(struct input *input);
+    /* Whether `read` notices a last line that was cut short. If not, the user is told of a missing line end.
+     */
+    bool notices_cuts;
+    /* Whether all that a run is read from goes into the digest given to input_emit, so that an equal uid
+     * proves an equal record. */
+    bool uid_covers_record;
+
+    /* For tools that write a directory for each run; both get an input that has a path and no text. */
+    bool (*detect_directory)(struct input *directory);
+    int (*read_directory)(struct input *directory);
+    /* Whether an entry of such a directory is part of the report. The others are walked as usual.
+     * NULL: all are. */
+    bool (*owns_entry)(const char *name);
+};

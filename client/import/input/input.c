@@ -1,0 +1,271 @@
+#include "client/import/input/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/import/text/decode.h"
+#include "client/import/text/html.h"
+#include "client/import/text/words.h"
+#include "common/util/gzip.h"
+#include "common/util/path.h"
+
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+void input_init(struct input *input, struct import_job *job, const char *path)
+{
+    *input = (struct input){.job = job, .options = job->options};
+    input->path = arena_text(&input->arena, path);
+}
+
+void input_release(struct input *input)
+{
+    json_decref(input->json);
+    free(input->text);
+    free(input->lines);
+    arena_release(&input->arena);
+    *input = (struct input){0};
+}
+
+/* No-break spaces become plain ones. */
+static void add_line(struct input *input, char *text, size_t number)
+{
+    char *to = strstr(text, NO_BREAK_SPACE);
+    for (const char *from = to; from && *from; to++) {
+        bool is_space = text_starts_with(from, NO_BREAK_SPACE);
+        *to = is_space ? ' ' : *from;
+        from += is_space ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    if (to)
+        *to = '\0';
+    input->lines = memory_grow(input->lines, input->line_count, sizeof *input->lines);
+    input->lines[input->line_count++] = (struct line){text, number};
+}
+
+static void split_lines(struct input *input)
+{
+    char *rest = arena_slice(&input->arena, input->text, input->length);
+    while (*rest) {
+        size_t length = strcspn(rest, "\n");
+        input->ends_mid_line = rest[length] == '\0';
+        rest[length] = '\0';
+        add_line(input, rest, input->line_count + 1);
+        rest += length + !input->ends_mid_line;
+    }
+}
+
+struct flattened {
+    struct input *input;
+    struct buffer text;
+};
+
+static void add_html_line(void *context, const char *line, size_t number)
+{
+    struct flattened *page = context;
+    add_line(page->input, arena_text(&page->input->arena, line), number);
+    buffer_printf(&page->text, "%s\n", line);
+}
+
+static void flatten_html(struct input *input)
+{
+    struct flattened page = {input};
+    input->html_is_cut = html_ends_inside_table(input->text);
+    html_flatten(input->text, input->length, add_html_line, &page);
+    free(input->text);
+    input->length = page.text.length;
+    input->text = buffer_take(&page.text);
+}
+
+int input_set_bytes(struct input *input, const void *bytes, size_t length)
+{
+    struct buffer inflated = {.limit = INPUT_MAX_BYTES};
+    if (gzip_detect(bytes, length)) {
+        if (gzip_expand(&inflated, bytes, length, &input->error) < 0) {
+            buffer_release(&inflated);
+            return error_prefix(&input->error, "%s", input->path);
+        }
+        bytes = buffer_text(&inflated);
+        length = inflated.length;
+    }
+    struct buffer text = {.limit = 4 * INPUT_MAX_BYTES - 1};
+    input->is_binary = !decode_text(&text, bytes, length);
+    buffer_release(&inflated);
+    input->length = text.length;
+    input->text = buffer_take(&text);
+    input->is_html = html_detect(input->text);
+    if (input->is_html)
+        flatten_html(input);
+    else
+        split_lines(input);
+    return 0;
+}
+
+int input_load_part(struct input *directory, struct input *part, const char *relative_path)
+{
+    input_init(part, directory->job,
+               arena_format(&directory->arena, "%s/%s", directory->path, relative_path));
+    if (access(part->path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+        return 0;
+    struct buffer bytes = {.limit = INPUT_MAX_BYTES};
+    bool loaded = path_read(&bytes, part->path, &part->error) == 0 &&
+                  input_set_bytes(part, buffer_text(&bytes), bytes.length) == 0;
+    buffer_release(&bytes);
+    return loaded ? 1 : -1;
+}
+
+int input_close_part(struct input *directory, struct input *part, int status)
+{
+    if (status < 0)
+        directory->error = part->error;
+    input_release(part);
+    return status;
+}
+
+struct texts input_list(struct input *directory, const char *relative_path)
+{
+    struct texts names = {0};
+    struct dirent **entries = NULL;
+    const char *path = arena_format(&directory->arena, "%s/%s", directory->path, relative_path);
+    int count = scandir(path, &entries, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            texts_borrow(&names, &directory->arena, arena_text(&directory->arena, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
+}
+
+void input_set_error(struct input *input, size_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&input->arena, format, arguments);
+    va_end(arguments);
+    if (line > 0)
+        error_format(&input->error, ERROR_INVALID, "%s:%zu: %s", input->path, line, message);
+    else
+        error_format(&input->error, ERROR_INVALID, "%s: %s", input->path, message);
+}
+
+void input_refuse_record(struct input *input)
+{
+    const struct import_listener *listener = input->job->listener;
+    input->refused++;
+    if (listener->failed)
+        listener->failed(listener->context, &input->error);
+}
+
+void input_note(struct input *input, const char *format, ...)
+{
+    const struct import_listener *listener = input->job->listener;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&input->arena, format, arguments);
+    va_end(arguments);
+    if (listener->note)
+        listener->note(listener->context, input->path, message);
+}
+
+bool input_may_be_cut(const struct input *input, size_t line_number)
+{
+    return input->ends_mid_line && line_number == input->line_count;
+}
+
+bool input_has_line(const struct input *input, const char *prefix)
+{
+    for (size_t i = 0; i < input->line_count; i++) {
+        if (word_after(input->lines[i].text, prefix))
+            return true;
+    }
+    return false;
+}
+
+struct run *input_new_run(struct input *input, const char *format, size_t line)
+{
+    struct run *run = run_create();
+    struct buffer file = {0};
+    text_add_repaired(&file, input->path, strlen(input->path));
+    fields_set_text(&run->source.fields, &run->arena, "format", format);
+    fields_set_text(&run->source.fields, &run->arena, "file", buffer_text(&file));
+    buffer_release(&file);
+    if (line > 0)
+        fields_set_number(&run->source.fields, &run->arena, "line", number_integer((int64_t)line));
+    return run;
+}
+
+/* Equal records of one file are told apart by their number, so repetitions with equal values all count. */
+static void set_uid(struct input *input, struct run *run, struct digest digest)
+{
+    char text[DIGEST_TEXT_BYTES];
+    size_t earlier = 0;
+    lookup_find(&input->seen_records, digest_format(&digest, text), &earlier);
+    lookup_put(&input->seen_records, &input->arena, arena_text(&input->arena, text), earlier + 1);
+
+    const struct import_options *options = input->options;
+    struct buffer flags = {0};
+    buffer_printf(&flags, "%zu\n%s\n%s\n", earlier, options->app ? options->app : "",
+                  options->machine ? options->machine : "");
+    fields_add_key(&flags, &options->params);
+    digest_add(&digest, buffer_text(&flags));
+    buffer_release(&flags);
+    run->uid = arena_text(&run->arena, digest_format(&digest, text));
+}
+
+int input_emit_at(struct input *input, struct run *run, size_t line)
+{
+    struct import_job *job = input->job;
+    char *where = line > 0 ? memory_format("%s:%zu", input->path, line) : memory_text(input->path);
+    options_describe_run(input->options, run);
+    if (run_finish(run, &input->error) == 0) {
+        input->emitted++;
+        job->stopped |= job->listener->run(job->listener->context, run, where, job->error) < 0;
+    } else {
+        run_destroy(run);
+        error_add_context(&input->error, "%s", where);
+        input_refuse_record(input);
+    }
+    free(where);
+    return job->stopped ? -1 : 0;
+}
+
+int input_emit_text(struct input *input, const char *text, size_t length, size_t line)
+{
+    struct import_job *job = input->job;
+    char *where = memory_format("%s:%zu", input->path, line);
+    input->emitted++;
+    job->stopped = job->listener->document(job->listener->context, text, length, where, job->error) < 0;
+    free(where);
+    return job->stopped ? -1 : 0;
+}
+
+int input_emit(struct input *input, struct run *run, const struct digest *record)
+{
+    const struct field *line = fields_find(&run->source.fields, "line");
+    set_uid(input, run, *record);
+    run->imported = true;
+    return input_emit_at(input, run, line ? (size_t)line->number.integer : 0);
+}
+
+int input_finish_run(struct input *input, struct run *run, const struct digest *record, int status)
+{
+    if (status >= 0)
+        return input_emit(input, run, record);
+    run_destroy(run);
+    return -1;
+}
+
+void input_digest_lines(const struct input *input, size_t first, size_t end, struct digest *digest)
+{
+    for (size_t i = first; i < end && i < input->line_count; i++)
+        digest_add(digest, input->lines[i].text);
+}
+
+struct digest input_digest(const struct input *input)
+{
+    struct digest digest = {0};
+    input_digest_lines(input, 0, input->line_count, &digest);
+    return digest;
+}

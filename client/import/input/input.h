@@ -1,0 +1,98 @@
+/* One file as an importer sees it, and the ways in which an importer answers. */
+#pragma once
+
+#include <jansson.h>
+
+#include "client/import/input/options.h"
+#include "client/import/text/digest.h"
+
+/* The most that one file may hold once inflated. Run documents, one a line, are streamed and may be longer.
+ */
+#define INPUT_MAX_BYTES ((size_t)1 << 30)
+
+/* What all the inputs under one path share. */
+struct import_job {
+    const struct import_options *options;
+    const struct import_listener *listener;
+    struct error *error; /* why the listener stopped the import */
+    bool stopped;
+};
+
+struct line {
+    const char *text; /* without its end; may be blank */
+    size_t number;    /* in the file, from 1 */
+};
+
+/* The last answer of the zone database, which is slow to ask. */
+struct zone_cache {
+    bool filled;
+    int64_t step;
+    int offset_s;
+};
+
+struct input {
+    struct import_job *job;
+    const struct import_options *options;
+    const char *path;
+    struct arena arena; /* for whatever an importer needs until the input is released */
+    struct error error;
+
+    /* UTF-8 with \n for line ends and without colour codes. An HTML page is here as a browser would copy it:
+     * a line for each block or table row, with tabs between cells. */
+    char *text;
+    size_t length;
+    struct line *lines;
+    size_t line_count;
+    bool ends_mid_line; /* no final newline: the last line may have been cut short */
+    bool is_html;
+    bool html_is_cut;
+    bool is_binary;
+    bool was_named; /* the user asked for this very file, so it is worth reading on weak signs */
+
+    json_t *json;               /* see loose_json_require */
+    struct lookup seen_records; /* from a record's digest to how often it has occurred */
+    struct zone_cache zone_cache;
+    size_t emitted;
+    size_t refused;
+};
+
+void input_init(struct input *input, struct import_job *job, const char *path);
+
+/* Inflates and decodes the bytes. */
+int input_set_bytes(struct input *input, const void *bytes, size_t length);
+void input_release(struct input *input);
+/* Loads a file of a report directory; errors go to the directory's input. Returns 0 if there is no such
+ * file, 1 if it was loaded, or -1. `part` is to be released in each case. */
+int input_load_part(struct input *directory, struct input *part, const char *relative_path);
+/* Releases a part, passing its error on if `status` is negative. Returns `status`. */
+int input_close_part(struct input *directory, struct input *part, int status);
+/* The names in a directory under the input's (or "."), in natural order and without hidden ones. */
+struct texts input_list(struct input *directory, const char *relative_path);
+
+/* Sets "FILE:LINE: MESSAGE" as the input's error; line 0 is left out. Evaluates to -1. */
+#define input_fail(...) (input_set_error(__VA_ARGS__), error_result())
+void input_set_error(struct input *input, size_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Reports the input's error as that of one record, after which the importer goes on with the next. */
+void input_refuse_record(struct input *input);
+void input_note(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Whether the line is the last one and has no end, so that its last cell may be a part of what was written.
+ */
+bool input_may_be_cut(const struct input *input, size_t line_number);
+
+/* Whether any line starts so, after blanks and in any letter case. */
+bool input_has_line(const struct input *input, const char *prefix);
+
+/* A run whose source names the format, the file and, unless it is 0, the line. */
+NEVER_NULL struct run *input_new_run(struct input *input, const char *format, size_t line);
+/* Consumes the run: gives it the flags' values and a uid from `record`, finishes it
+ * and hands it on. An invalid run is reported and does not count as a failure here; -1 means stop. */
+int input_emit(struct input *input, struct run *run, const struct digest *record);
+/* The same for a run that keeps its own uid and source. */
+int input_emit_at(struct input *input, struct run *run, size_t line);
+/* Hands a run document to a listener that takes them unparsed. */
+int input_emit_text(struct input *input, const char *text, size_t length, size_t line);
+/* Emits the run if `status` is not negative, else destroys it and returns -1. */
+int input_finish_run(struct input *input, struct run *run, const struct digest *record, int status);
+/* Adds the lines from position `first` up to, but not including, `end`. */
+void input_digest_lines(const struct input *input, size_t first, size_t end, struct digest *digest);
+struct digest input_digest(const struct input *input);

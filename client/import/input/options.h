@@ -1,0 +1,52 @@
+/* What a caller tells the importers, and how they answer. */
+#pragma once
+
+#include "common/run/run.h"
+
+enum date_order { DATE_ORDER_UNKNOWN, DATE_ORDER_DMY, DATE_ORDER_MDY, DATE_ORDER_YMD };
+
+/* Zero-initialise it, and fill it through import_flags; it owns its texts through its arena. */
+struct import_options {
+    struct arena arena;
+
+    /* What the user says about the runs, which beats what the files say. */
+    const char *app;
+    const char *machine;
+    struct fields params;
+    struct fields env;
+    struct texts tags;
+
+    /* How to read the files. */
+    const char *format;   /* NULL: told from content */
+    const char *timezone; /* NULL: the client's own */
+    enum date_order date_order;
+    char decimal_mark;          /* '.' or ',', or 0 to find out */
+    struct texts counters;      /* names for the counters of a MuMMI page that lost its empty cells */
+    struct texts columns;       /* names for the columns of a file without a header */
+    struct fields column_roles; /* column name to role */
+    struct number interval_s;   /* between the samples of a trace without times */
+    struct number wrap_uj;      /* where an energy counter starts again from zero */
+};
+
+void options_release(struct import_options *options);
+/* Gives a run the options' app, machine, params, env and tags. Imported runs have had this done. */
+void options_describe_run(const struct import_options *options, struct run *run);
+
+/* Any function but `run` may be NULL. Texts are borrowed for the call, and come from files: make them
+ * printable before they reach a terminal. */
+struct import_listener {
+    void *context;
+    /* Takes over a finished run, whose app or machine may be missing. `where` is "FILE" or "FILE:LINE".
+     * Its source.warnings have not been told to anyone yet. Returning -1 ends the import with that error. */
+    int (*run)(void *context, struct run *run, const char *where, struct error *error);
+    /* If set, takes the text of each run document unparsed, in place of `run`; the options do not apply. */
+    int (*document)(void *context, const char *text, size_t length, const char *where, struct error *error);
+    /* Something to tell that belongs to no run: the roles of a table's columns, a job that was left out. */
+    void (*note)(void *context, const char *path, const char *message);
+    /* An input, or one record of it, could not be read. The message begins with file and line. */
+    void (*failed)(void *context, const struct error *error);
+    /* A file in a directory holds no results. (A file that was asked for by name fails instead.) */
+    void (*skipped)(void *context, const char *path, const char *reason);
+    /* Before each input; `total` counts the inputs under the path being imported. */
+    void (*progress)(void *context, const char *path, size_t done, size_t total);
+};

@@ -1,0 +1,28 @@
+/* Tables in text: delimited, boxed, Markdown, or lined up with blanks. */
+#pragma once
+
+#include "client/import/input/input.h"
+
+struct row {
+    struct texts cells; /* trimmed and unquoted */
+    size_t line;
+};
+
+struct rows {
+    struct row *items;
+    size_t count;
+};
+
+/* Splits one line. `separator` is ' ' for runs of blanks; with '|', bars at both ends are a frame. */
+struct texts cells_split(struct arena *arena, const char *text, char separator);
+/* A tab, '|', ';' or ',' if the line has one, in that order; else ' '. For a line that is known to be a
+ * header. */
+char cells_separator(const char *text);
+/* A line of dashes, bars and the like, or a Markdown fence. */
+bool cells_is_rule(const char *text);
+/* Drops the empty cells at the end. */
+void cells_trim(struct texts *cells);
+/* All rows from the line at position `first` on, but for blank ones and rules. A quoted cell may span lines.
+ */
+int cells_read_rows(struct input *input, size_t first, char separator, struct rows *rows);
+void cells_digest(struct digest *digest, const struct texts *cells);
