@@ -98,6 +98,8 @@ libserver_a_SOURCES = \
 	server/http/routes/routes_runs.c \
 	server/http/server.c \
 	server/http/server.h \
+	server/http/threads.c \
+	server/http/threads.h \
 	server/listener.c \
 	server/listener.h \
 	server/options.c \
@@ -186,9 +188,7 @@ libserver_a_SOURCES = \
 	server/store/write/save.c \
 	server/store/write/save.h \
 	server/store/write/upload.c \
-	server/store/write/writes.h \
-	server/threads.c \
-	server/threads.h
+	server/store/write/writes.h
 if POSTGRESQL
 libserver_a_SOURCES += server/store/db/db_postgresql.c
 endif

@@ -6,7 +6,7 @@
 
 #include "common/util/json_reader.h"
 #include "server/http/exchange.h"
-#include "server/threads.h"
+#include "server/http/threads.h"
 
 enum {
     /* Accepted beyond the limit only to be told so, as libmicrohttpd would just drop them. */

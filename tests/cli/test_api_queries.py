@@ -186,3 +186,22 @@ def test_csv_keeps_text_as_text_and_absent_as_empty(daemon):
     assert rows[0] == {"id": "1", "app": "'=cmd()", "machine": 'a "b", c', "started": "", "status": "ok", "tags": "",
                        "'@p": "'+1", "n": "-2", "runtime": "-1", "metrics.id": "4", "x": ""}
     assert daemon.request("GET", "/apps", format="csv").body == b"name,runs\r\n'=cmd(),1\r\nsolver,2100\r\n"
+
+
+def test_every_list_of_names_takes_doubled_backquotes(daemon):
+    metric, param = "a`,b", "p`,q"
+    ids = daemon.upload(*(make_run(metrics={metric: 8 / size, "other": 1}, params={param: size}) for size in (1, 2, 4)))
+    assert metric in daemon.get("/runs", columns="other,`a``,b`")["runs"][0]["metrics"]
+    assert [row["name"] for row in daemon.get("/check", run=ids[0], baseline=ids[1], metric="`a``,b`")["metrics"]] == [metric]
+    assert daemon.get("/scaling", app="solver", by="`p``,q`", metric=metric)["by"] == [param]
+    assert metric in daemon.cli("list", "--columns", "metrics.`a``,b`").stdout
+
+
+def test_causes_that_programs_tell_apart_have_a_code(daemon):
+    (run,) = daemon.upload(make_run())
+    fault = daemon.request("GET", "/model", app="solver", where="id > 0", predict="nodes >").json
+    assert (fault["code"], fault["column"]) == ("predict", 8)
+    assert "nodes >\n" in daemon.cli("model", "--where", "id > 0", "--predict", "nodes >", status=2).stderr
+    daemon.call("DELETE", f"/runs/{run}")
+    assert daemon.request("GET", f"/runs/{run}").json["code"] == "deleted"
+    assert "code" not in daemon.request("GET", f"/runs/{run + 1}").json

@@ -6,7 +6,7 @@
 
 #include "common/run/run_json.h"
 #include "common/util/text.h"
-#include "server/threads.h"
+#include "server/http/threads.h"
 
 /* A long body is read in two halves at once, if its lines are so short that two parsers need little memory.
  * On two cores, that makes a bulk upload a sixth quicker. */

@@ -1,4 +1,4 @@
-#include "server/threads.h"
+#include "server/http/threads.h"
 
 #include <pthread.h>
 #include <stdbool.h>

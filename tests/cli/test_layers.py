@@ -1,0 +1,110 @@
+"""The shape of the C code, as docs/architecture.md describes it."""
+import collections
+import graphlib
+import re
+import subprocess
+from pathlib import PurePath
+
+from harness import BUILD, ROOT
+
+# What each folder may include, besides itself and common/. A name that ends in * stands for all that start so.
+ALLOWED = {
+    "common/util": [],
+    "common/run": [],
+    "client/import/text": [],
+    "client/import/input": ["client/import/text"],
+    "client/import/table": ["client/import/text", "client/import/input"],
+    "client/import/formats*": ["client/import/text", "client/import/input", "client/import/table",
+                               "client/import/formats/table"],
+    "client/import": ["client/import/*"],
+    "client/output": [],
+    "client/record": ["client/import"],
+    "client/cli": ["client/import", "client/output"],
+    "client/export": ["client/output"],
+    "client/views": ["client/cli", "client/output"],
+    "client/transport": ["client/cli", "client/output"],
+    "client/commands": ["client/cli", "client/export", "client/import", "client/output", "client/record",
+                        "client/transport", "client/views"],
+    "client": ["client/cli", "client/commands", "client/output"],
+    "server/query": [],
+    "server/analysis/stats": [],
+    "server/analysis": [],
+    "server/analysis/*": ["server/analysis", "server/analysis/stats"],
+    "server/store/codec": [],
+    "server/store/db": ["server/query"],
+    "server/store*": ["server/query", "server/store*"],
+    "server/service": ["server/analysis*", "server/store", "server/store/read", "server/store/write"],
+    "server/render": ["server/analysis", "server/store/read"],
+    "server/http": ["server/store/catalog"],
+    "server/http/routes": ["server/analysis*", "server/http", "server/render", "server/service", "server/store",
+                           "server/store/catalog", "server/store/read", "server/store/write"],
+    "server": ["server/*"],
+}
+MOST_C_FILES_IN_A_FOLDER = 20
+
+SOURCES = {
+    PurePath(path.relative_to(ROOT)): path.read_text()
+    for top in ("common", "client", "server") for path in (ROOT / top).rglob("*.[ch]")
+}
+INCLUDES = [
+    (path, PurePath(header)) for path, text in SOURCES.items() for header in re.findall(r'#include "(.+/.+)"', text)
+]
+
+
+def matches(folder, name):
+    return str(folder).startswith(name[:-1]) if name.endswith("*") else str(folder) == name
+
+
+def may_include(folder, other):
+    names = [name for name in ALLOWED if matches(folder, name)]
+    assert names, f"{folder} is a new folder; say in ALLOWED what it may include"
+    common = "common/util" if matches(folder, "common/util") else "common/*"
+    return folder == other or any(matches(other, name) for name in [common, *ALLOWED[names[0]]])
+
+
+def assert_no_circle(edges):
+    sorter = graphlib.TopologicalSorter()
+    for user, used in edges:
+        if user != used:
+            sorter.add(str(user), str(used))
+    assert len(list(sorter.static_order())) > 1  # It raises CycleError, which names the circle.
+
+
+def test_each_folder_includes_only_the_layers_below_it():
+    assert [f"{path} includes {header}" for path, header in INCLUDES
+            if not may_include(path.parent, header.parent)] == []
+
+
+def test_no_folders_or_modules_include_each_other():
+    assert_no_circle((path.parent, header.parent) for path, header in INCLUDES)
+    assert_no_circle((path.with_suffix(""), header.with_suffix("")) for path, header in INCLUDES)
+
+
+def test_no_files_call_each_other():
+    """A shared header can hide a circle from the includes; the linker's symbols show it."""
+    homes, uses = {}, []
+    for path in SOURCES:
+        built = BUILD / path.with_suffix(".o")
+        if path.suffix == ".c" and built.exists():
+            listing = subprocess.run(["nm", "-gP", built], capture_output=True, text=True, check=True).stdout
+            for symbol, kind, *_ in map(str.split, listing.splitlines()):
+                if kind == "U":
+                    uses.append((path, symbol))
+                else:
+                    assert symbol == "main" or homes.setdefault(symbol, path) == path, f"two files export {symbol}"
+    assert_no_circle((path, homes[symbol]) for path, symbol in uses if symbol in homes)
+
+
+def test_analyses_do_not_read_json():
+    assert [path for path, text in SOURCES.items()
+            if matches(path, "server/analysis/*") and re.search(r"json_(object|array)_get|member\.h", text)] == []
+
+
+def test_no_two_types_share_a_name():
+    names = collections.Counter(re.findall(r"\b(?:struct|enum|union) (\w+) \{", "".join(SOURCES.values())))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_folders_stay_short():
+    sizes = collections.Counter(path.parent for path in SOURCES if path.suffix == ".c")
+    assert max(sizes.values()) <= MOST_C_FILES_IN_A_FOLDER, sizes.most_common(1)
