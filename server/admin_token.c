@@ -10,7 +10,6 @@
 
 #include "common/util/path.h"
 #include "server/store/catalog/access.h"
-#include "server/store/db/db.h"
 #include "server/store/db/drivers.h"
 
 enum { MAX_TOKEN_BYTES = 256 };

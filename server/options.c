@@ -1,7 +1,6 @@
 #include "server/options.h"
 
 #include <getopt.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/number.h"

@@ -32,16 +32,8 @@ static const struct flag *find_flag(const struct command *command, const char *n
 
 static bool is_allowed(const struct flag *flag, const char *value)
 {
-    const char *choices = flag->value;
-    if (!strchr(choices, '|') || strpbrk(choices, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-        return true;
-    for (const char *choice = choices; *choice; choice += *choice == '|') {
-        size_t length = strcspn(choice, "|");
-        if (length == strlen(value) && strncmp(choice, value, length) == 0)
-            return true;
-        choice += length;
-    }
-    return false;
+    bool lists_choices = strchr(flag->value, '|') && !strpbrk(flag->value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return !lists_choices || text_has_word(flag->value, value);
 }
 
 /* getopt_long also takes abbreviations, so the flag is looked up again as it was typed. */
@@ -85,12 +77,17 @@ static void list_options(const struct command *command, struct option options[MA
 static int check_operand_count(const struct arguments *arguments, struct error *error)
 {
     const struct command *command = arguments->command;
-    if (arguments->operand_count < (size_t)command->min_operands)
+    size_t least = 0, most = 0;
+    for (const char *word = command->operands; word;
+         word = strchr(word, ' ') ? strchr(word, ' ') + 1 : NULL) {
+        least += *word != '-' && *word != '[';
+        most += *word != '-';
+    }
+    if (arguments->operand_count < least)
         return error_set(error, ERROR_USAGE, "%s needs %s", command->name, command->operands);
-    if (command->max_operands != ANY_NUMBER && arguments->operand_count > (size_t)command->max_operands)
+    if (arguments->operand_count > most && !(most > 0 && strstr(command->operands, "...")))
         return error_set(error, ERROR_USAGE, "%s takes %s, so \"%s\" is one too many", command->name,
-                         command->operands ? command->operands : "only flags",
-                         arguments->operands[command->max_operands]);
+                         command->operands ? command->operands : "only flags", arguments->operands[most]);
     return 0;
 }
 

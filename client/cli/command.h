@@ -26,14 +26,11 @@ enum flag_set {
 };
 #define FLAGS_ALL (FLAGS_DESCRIBE | FLAGS_READ | FLAGS_FILTER | FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON)
 
-enum { ANY_NUMBER = -1 };
-
 struct arguments;
 
 struct command {
     const char *name;     /* one word, or a group's and its own: "token create" */
-    const char *operands; /* for the usage line, or NULL */
-    int min_operands, max_operands;
+    const char *operands; /* as in "RUN [A] PATH...", which also says how many it takes; or NULL */
     const char *summary;
     const char *description; /* paragraphs, a line each; or NULL */
     const char *examples;    /* command lines without the program's name; or NULL */

@@ -46,9 +46,8 @@ static char *read_secret(const char *url)
 
 static int find_login_token(struct endpoint *endpoint, const struct arguments *arguments, struct error *error)
 {
-    const char *inherited = getenv("PERFVAULT_TOKEN");
     if (argument_given(arguments, "token") || argument_given(arguments, "token-file") ||
-        (inherited && *inherited))
+        text_variable("PERFVAULT_TOKEN"))
         return 0;
     /* Nothing typed keeps a token that is known already, or logs in to read a public archive. */
     char *line = read_secret(endpoint->url);
@@ -96,8 +95,6 @@ static int run_login(const struct arguments *arguments, struct error *error)
 const struct command login_command = {
     .name = "login",
     .operands = "URL",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "remember a daemon's address and your token for it",
     .description =
         "Asks for the token, or reads it from standard input, unless a flag or PERFVAULT_TOKEN gives "
@@ -124,7 +121,6 @@ static int run_logout(const struct arguments *arguments, struct error *error)
 const struct command logout_command = {
     .name = "logout",
     .operands = "[URL]",
-    .max_operands = 1,
     .summary = "forget a saved login; by default the last",
     .run = run_logout,
 };
@@ -157,7 +153,6 @@ static int run_link(const struct arguments *arguments, struct error *error)
 const struct command link_command = {
     .name = "link",
     .operands = "[PAGE]",
-    .max_operands = 1,
     .summary = "print a link that opens the archive in a browser, signed in",
     .description =
         "The link signs one browser in, once, with your token's rights. PAGE is a run's id, or what "
@@ -180,17 +175,15 @@ static int run_token_create(const struct arguments *arguments, struct error *err
     if (!argument_given(arguments, "role"))
         return error_set(error, ERROR_USAGE, "token create needs --role read, write or admin");
     struct request request = request_to("POST", "/tokens", NULL);
-    request_set_json(&request, json_pack("{s:o, s:s, s:o*}", "name", asking_string(arguments->operands[0]),
+    request_set_json(&request, json_pack("{s:o, s:s, s:o*}", "name", member_string(arguments->operands[0]),
                                          "role", argument_text(arguments, "role"), "machine",
-                                         asking_string(argument_text(arguments, "machine"))));
+                                         member_string(argument_text(arguments, "machine"))));
     return asking_once(&request, view_new_token, arguments, error);
 }
 
 const struct command token_create_command = {
     .name = "token create",
     .operands = "NAME",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "make an access token and print it",
     .description =
         "The token is shown only this once, alone on standard output. A write token may change only "
@@ -209,8 +202,7 @@ static void view_tokens(struct page *page, json_t *answer, const struct argument
     static const struct column columns[] = {
         {"name", COLUMN_WRAP}, {"role"}, {"machine", COLUMN_WRAP}, {"created (UTC)"}, {"state"}};
     const json_t *tokens = json_object_get(answer, "tokens");
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
         bool revoked = member_text(token, "revoked") || member_true(token, "revoked");
@@ -254,8 +246,6 @@ static int run_token_revoke(const struct arguments *arguments, struct error *err
 const struct command token_revoke_command = {
     .name = "token revoke",
     .operands = "NAME",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "end a token, and the browser sessions made with it, at once",
     .sets = FLAGS_JSON | FLAGS_DAEMON,
     .run = run_token_revoke,

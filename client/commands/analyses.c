@@ -3,14 +3,8 @@
 #include "client/commands/commands.h"
 #include "client/views/views.h"
 
-#define METRIC_FLAG                                                                      \
-    {                                                                                    \
-        "metric", "NAME", "the metric to follow (default: runtime, else the first time)" \
-    }
-#define REGION_FLAG                                                                             \
-    {                                                                                           \
-        "region", "NAME", "take the metric from this region: its name, or its path joined by >" \
-    }
+#define METRIC_FLAG "metric", "NAME", "the metric to follow (default: runtime, else the first time)"
+#define REGION_FLAG "region", "NAME", "take the metric from this region: its name, or its path joined by >"
 
 /* `fraction` names a flag that takes a percentage, or is NULL. */
 static int analyse(const char *path, const char *const *flags, const char *fraction, view_function *view,
@@ -42,12 +36,12 @@ const struct command scaling_command = {
     .flags =
         (const struct flag[]){
             {"by", "PARAM", "what grows: one param, or two joined by a comma (default: the one that varies)"},
-            METRIC_FLAG,
-            REGION_FLAG,
+            {METRIC_FLAG},
+            {REGION_FLAG},
             {"mode", "strong|weak", "whether the problem stays the same (the default) or grows too"},
             {"at", "SIZE", "predict at this size; a number for each of --by"},
             {"ignore", "A,B", "params that must not split series", .repeats = true},
-            ALL_FLAG,
+            {ALL_FLAG},
             {NULL}},
     .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_scaling,
@@ -78,7 +72,7 @@ const struct command model_command = {
             {"counter", "NAME", "the counter that the what-if cuts (default: the one that matters most)"},
             {"cut", "PERCENT", "by how much (default: 20%)"},
             {"frequency", "GHZ", "also predict at this frequency"},
-            ALL_FLAG,
+            {ALL_FLAG},
             {NULL}},
     .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_model,
@@ -94,11 +88,11 @@ const struct command history_command = {
     .name = "history",
     .summary = "a metric over time for each configuration, with its change points",
     .examples = "history --app solver --machine romeo\nhistory --app solver --metric time --region solve",
-    .flags = (const struct flag[]){METRIC_FLAG,
-                                   REGION_FLAG,
+    .flags = (const struct flag[]){{METRIC_FLAG},
+                                   {REGION_FLAG},
                                    {"threshold", "PERCENT", "leave out smaller steps (default: 1%)"},
                                    {"limit", "N", "how many configurations to show (default: 20)"},
-                                   ALL_FLAG,
+                                   {ALL_FLAG},
                                    {NULL}},
     .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_history,

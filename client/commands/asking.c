@@ -2,12 +2,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "client/output/data.h"
 #include "client/output/report.h"
-#include "common/util/json_writer.h"
 #include "common/util/text.h"
 
 int asking_connected(int (*work)(struct connection *, const struct arguments *, struct error *),
@@ -161,23 +159,12 @@ void asking_print_view(view_function *view, json_t *answer, const struct argumen
     page_print(&page);
 }
 
-json_t *asking_string(const char *text)
-{
-    if (!text)
-        return NULL;
-    struct buffer repaired = {0};
-    text_add_repaired(&repaired, text, strlen(text));
-    json_t *value = json_string(buffer_text(&repaired));
-    buffer_release(&repaired);
-    return value;
-}
-
 json_t *asking_flags_object(const struct arguments *arguments, const char *const *names)
 {
     json_t *object = json_object();
     for (; *names; names++) {
         if (argument_given(arguments, *names))
-            json_object_set_new(object, *names, asking_string(argument_text(arguments, *names)));
+            json_object_set_new(object, *names, member_string(argument_text(arguments, *names)));
     }
     return object;
 }
@@ -192,7 +179,7 @@ bool asking_set_listed(json_t *list, const char *text, bool present)
         return true;
     }
     if (present)
-        json_array_append_new(list, asking_string(text));
+        json_array_append_new(list, member_string(text));
     return false;
 }
 

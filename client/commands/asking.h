@@ -6,18 +6,9 @@
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-#define ALL_FLAG                                       \
-    {                                                  \
-        "all", NULL, "leave nothing out of long lists" \
-    }
-#define MARKDOWN_FLAG                                             \
-    {                                                             \
-        "markdown", NULL, "print Markdown, as for a pull request" \
-    }
-#define YES_FLAG                        \
-    {                                   \
-        "yes", NULL, "do not ask first" \
-    }
+#define ALL_FLAG "all", NULL, "leave nothing out of long lists"
+#define MARKDOWN_FLAG "markdown", NULL, "print Markdown, as for a pull request"
+#define YES_FLAG "yes", NULL, "do not ask first"
 
 /* Runs `work` over a connection of its own. */
 int asking_connected(int (*work)(struct connection *, const struct arguments *, struct error *),
@@ -53,8 +44,6 @@ int asking_once(struct request *request, view_function *view, const struct argum
 
 void asking_print_view(view_function *view, json_t *answer, const struct arguments *arguments);
 
-/* A JSON string of what the user typed, with any invalid UTF-8 repaired; NULL for NULL. */
-json_t *asking_string(const char *text);
 /* A new object with each of these flags that was given. */
 json_t *asking_flags_object(const struct arguments *arguments, const char *const *names);
 /* Adds a text to an array or removes it. Returns whether it was there before. */

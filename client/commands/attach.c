@@ -5,7 +5,6 @@
 #include "client/commands/inputs.h"
 #include "client/output/data.h"
 #include "client/output/report.h"
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 
 struct attachment {
@@ -13,7 +12,8 @@ struct attachment {
     struct connection *connection;
     struct inputs inputs;
     struct runs parts;
-    const char **paths; /* for each part, in its arena */
+    struct texts paths; /* of each part */
+    struct arena arena;
 };
 
 static int collect_part(void *context, struct run *run, const char *where, struct error *error)
@@ -21,8 +21,7 @@ static int collect_part(void *context, struct run *run, const char *where, struc
     (void)error;
     struct attachment *attachment = context;
     const char *path = attachment->inputs.current_path ? attachment->inputs.current_path : where;
-    attachment->paths = memory_grow(attachment->paths, attachment->parts.count, sizeof path);
-    attachment->paths[attachment->parts.count] = arena_text(&run->arena, path);
+    texts_append(&attachment->paths, &attachment->arena, path);
     runs_add(&attachment->parts, run);
     return 0;
 }
@@ -33,8 +32,8 @@ static int keep_matching_job(struct attachment *attachment, size_t first, size_t
 {
     size_t matches = 0;
     for (size_t i = first; i < end; i++) {
-        const struct field *job = fields_find(&attachment->parts.items[i]->env, "job_id");
-        wanted[i] = end - first == 1 || (job && text_equal(job->text, job_id));
+        wanted[i] = end - first == 1 ||
+                    (job_id && text_equal(fields_text(&attachment->parts.items[i]->env, "job_id"), job_id));
         matches += wanted[i];
     }
     if (matches == 1)
@@ -42,7 +41,7 @@ static int keep_matching_job(struct attachment *attachment, size_t first, size_t
     return error_set(error, ERROR_INVALID,
                      "%s holds %zu runs, and env.job_id does not tell which belongs to run %s; cut the file "
                      "down to one",
-                     attachment->paths[first], end - first, attachment->arguments->operands[0]);
+                     attachment->paths.items[first], end - first, attachment->arguments->operands[0]);
 }
 
 static int choose_parts(struct attachment *attachment, bool *wanted, struct error *error)
@@ -54,7 +53,8 @@ static int choose_parts(struct attachment *attachment, bool *wanted, struct erro
     const char *job_id = spell_field(&page, json_object_get(json_object_get(stored, "env"), "job_id"));
     int result = stored ? 0 : -1;
     for (size_t first = 0, end = 0; result == 0 && first < attachment->parts.count; first = end) {
-        while (end < attachment->parts.count && text_equal(attachment->paths[end], attachment->paths[first]))
+        while (end < attachment->parts.count &&
+               text_equal(attachment->paths.items[end], attachment->paths.items[first]))
             end++;
         result = keep_matching_job(attachment, first, end, job_id, wanted, error);
     }
@@ -92,8 +92,8 @@ static int send_part(struct attachment *attachment, size_t position, struct erro
     request_set_run(&request, part);
     json_t *answer = asking_json(attachment->connection, &request, arguments, error);
     if (!answer)
-        return error_prefix(error, "%s", attachment->paths[position]);
-    tell_answer(answer, part, attachment->paths[position], json ? NULL : arguments->operands[0]);
+        return error_prefix(error, "%s", attachment->paths.items[position]);
+    tell_answer(answer, part, attachment->paths.items[position], json ? NULL : arguments->operands[0]);
     int result = json ? data_print_json(answer, error) : 0;
     json_decref(answer);
     return result;
@@ -127,7 +127,7 @@ static int run_attach(const struct arguments *arguments, struct error *error)
     if (status == 0)
         status = send_parts(&attachment, error);
     runs_release(&attachment.parts);
-    free(attachment.paths);
+    arena_release(&attachment.arena);
     connection_close(attachment.connection);
     return status;
 }
@@ -135,15 +135,13 @@ static int run_attach(const struct arguments *arguments, struct error *error)
 const struct command attach_command = {
     .name = "attach",
     .operands = "RUN PATH...",
-    .min_operands = 2,
-    .max_operands = ANY_NUMBER,
     .summary = "add a power trace, counters or a Slurm record to a stored run",
     .description =
         "Where the run has a metric already, the new value is kept beside it as NAME (FORMAT). A "
         "trace is cut to the run's time before its energy is taken. Of a file with several jobs, the "
         "one with the run's job id is used.",
     .examples = "attach 42 nvidia-smi.csv --timezone Europe/Paris\nattach 42 sacct.txt",
-    .flags = (const struct flag[]){PREFER_NEW_FLAG, WHOLE_FLAG, VERBOSE_FLAG, {NULL}},
+    .flags = (const struct flag[]){{PREFER_NEW_FLAG}, {WHOLE_FLAG}, {VERBOSE_FLAG}, {NULL}},
     .sets = FLAGS_DESCRIBE | FLAGS_READ | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_attach,
 };

@@ -107,15 +107,13 @@ static int run_show(const struct arguments *arguments, struct error *error)
 const struct command show_command = {
     .name = "show",
     .operands = "RUN",
-    .min_operands = 1,
-    .max_operands = 1,
     .summary = "show one run: metrics, regions, locations, series and set-up",
     .description =
         "Values are shown as they were reported. --json prints the whole run document, and --csv a "
         "row for each region and metric.",
     .examples = "show 42\nshow 42 --region solve",
     .flags =
-        (const struct flag[]){ALL_FLAG,
+        (const struct flag[]){{ALL_FLAG},
                               {"region", "NAME", "show every metric of the regions of this name"},
                               {"region-metric", "NAME", "rank the regions by this metric (default: time)"},
                               {NULL}},
@@ -150,8 +148,6 @@ static int run_compare(const struct arguments *arguments, struct error *error)
 const struct command compare_command = {
     .name = "compare",
     .operands = "[A] B",
-    .min_operands = 1,
-    .max_operands = 2,
     .summary = "say what changed from A to B, whether it is noise, and where",
     .description = "Each side is a run's id, or the ids of its repetitions joined by commas. Without A, B is "
                    "compared with the previous run of its configuration.",
@@ -159,8 +155,8 @@ const struct command compare_command = {
     .flags =
         (const struct flag[]){{"threshold", "PERCENT", "the smallest change that counts (default: 1%)"},
                               {"region-metric", "NAME", "compare regions by this metric (default: time)"},
-                              ALL_FLAG,
-                              MARKDOWN_FLAG,
+                              {ALL_FLAG},
+                              {MARKDOWN_FLAG},
                               {NULL}},
     .sets = FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON,
     .run = run_compare,

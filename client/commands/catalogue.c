@@ -21,8 +21,7 @@ static void view_catalogue(struct page *page, json_t *answer, const struct argum
     json_t *entries = member_text(answer, "name")
                           ? json_pack("[O]", answer)
                           : json_incref(json_object_iter_value(json_object_iter(answer)));
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         table_add(&table, member_text(entry, "name"));
@@ -69,7 +68,7 @@ static int change_entry(const struct arguments *arguments, const char *method, j
 static int run_rename(const struct arguments *arguments, struct error *error)
 {
     bool merge = text_ends_with(arguments->command->name, "merge");
-    json_t *body = json_pack("{s:o, s:b}", "name", asking_string(arguments->operands[1]), "merge", merge);
+    json_t *body = json_pack("{s:o, s:b}", "name", member_string(arguments->operands[1]), "merge", merge);
     if (change_entry(arguments, "PATCH", body, error) == 0)
         return 0;
     const char *command = arguments->command->name;
@@ -82,7 +81,7 @@ static int run_rename(const struct arguments *arguments, struct error *error)
 static int run_describe(const struct arguments *arguments, struct error *error)
 {
     return change_entry(arguments, "PATCH",
-                        json_pack("{s:o}", "description", asking_string(arguments->operands[1])), error);
+                        json_pack("{s:o}", "description", member_string(arguments->operands[1])), error);
 }
 
 /* By its exact name, else by one that differs only in letter case; NULL if there is none. */
@@ -133,7 +132,7 @@ static int run_alias(const struct arguments *arguments, struct error *error)
 static int run_define(const struct arguments *arguments, struct error *error)
 {
     json_t *body = asking_flags_object(arguments, NAMES("unit", "better", "description"));
-    json_object_set_new(body, "formula", asking_string(arguments->operands[1]));
+    json_object_set_new(body, "formula", member_string(arguments->operands[1]));
     return change_entry(arguments, "PUT", body, error);
 }
 
@@ -151,8 +150,7 @@ static int run_remove(const struct arguments *arguments, struct error *error)
 }
 
 #define LISTING .sets = FLAGS_JSON | FLAGS_CSV | FLAGS_DAEMON, .run = run_list
-#define CHANGE(least, most, function) \
-    .min_operands = (least), .max_operands = (most), .sets = FLAGS_JSON | FLAGS_DAEMON, .run = (function)
+#define CHANGE(function) .sets = FLAGS_JSON | FLAGS_DAEMON, .run = (function)
 
 const struct command app_list_command = {
     .name = "app list",
@@ -164,14 +162,14 @@ const struct command app_rename_command = {
     .name = "app rename",
     .operands = "OLD NEW",
     .summary = "rename an application",
-    CHANGE(2, 2, run_rename),
+    CHANGE(run_rename),
 };
 
 const struct command app_merge_command = {
     .name = "app merge",
     .operands = "FROM INTO",
     .summary = "move one application's runs to another",
-    CHANGE(2, 2, run_rename),
+    CHANGE(run_rename),
 };
 
 const struct command machine_list_command = {
@@ -187,28 +185,28 @@ const struct command machine_alias_command = {
     .description = "In a pattern, * and ? are wildcards. It applies to stored runs and to those that arrive "
                    "later; each keeps the name that it came with as env.reported_machine.",
     .examples = "machine alias romeo 'romeo-c*' romeo-login1",
-    CHANGE(2, ANY_NUMBER, run_alias),
+    CHANGE(run_alias),
 };
 
 const struct command machine_unalias_command = {
     .name = "machine unalias",
     .operands = "NAME PATTERN...",
     .summary = "remove aliases; runs that were moved stay",
-    CHANGE(2, ANY_NUMBER, run_alias),
+    CHANGE(run_alias),
 };
 
 const struct command machine_rename_command = {
     .name = "machine rename",
     .operands = "OLD NEW",
     .summary = "rename a machine",
-    CHANGE(2, 2, run_rename),
+    CHANGE(run_rename),
 };
 
 const struct command machine_merge_command = {
     .name = "machine merge",
     .operands = "FROM INTO",
     .summary = "move one machine's runs to another",
-    CHANGE(2, 2, run_rename),
+    CHANGE(run_rename),
 };
 
 const struct command machine_describe_command = {
@@ -216,7 +214,7 @@ const struct command machine_describe_command = {
     .operands = "NAME TEXT",
     .summary = "say what a machine is",
     .examples = "machine describe romeo '2 x EPYC 9654 a node, InfiniBand NDR'",
-    CHANGE(2, 2, run_describe),
+    CHANGE(run_describe),
 };
 
 const struct command metric_list_command = {
@@ -237,12 +235,12 @@ const struct command metric_define_command = {
                                    {"better", "lower|higher", "which way is an improvement"},
                                    {"description", "TEXT", "what it means, in plain words"},
                                    {NULL}},
-    CHANGE(2, 2, run_define),
+    CHANGE(run_define),
 };
 
 const struct command metric_remove_command = {
     .name = "metric remove",
     .operands = "NAME",
     .summary = "forget a defined metric",
-    CHANGE(1, 1, run_remove),
+    CHANGE(run_remove),
 };

@@ -6,7 +6,6 @@
 #include "client/output/data.h"
 #include "client/output/report.h"
 #include "client/views/views.h"
-#include "common/util/text.h"
 
 struct checking {
     const struct arguments *arguments;
@@ -93,8 +92,6 @@ static int run_check(const struct arguments *arguments, struct error *error)
 const struct command check_command = {
     .name = "check",
     .operands = "RUN|PATH...",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .summary = "judge a run against a baseline, and exit 3 on a regression",
     .description =
         "Takes a stored run's id, or files, whose runs are each judged without being stored. The "
@@ -107,12 +104,12 @@ const struct command check_command = {
                                "judge only this metric (default: all that have a direction)",
                                .repeats = true},
                               {"threshold", "PERCENT", "the smallest regression that fails (default: 2%)"},
-                              ALL_FLAG,
-                              MARKDOWN_FLAG,
-                              MERGE_FLAG,
-                              PREFER_NEW_FLAG,
-                              WHOLE_FLAG,
-                              VERBOSE_FLAG,
+                              {ALL_FLAG},
+                              {MARKDOWN_FLAG},
+                              {MERGE_FLAG},
+                              {PREFER_NEW_FLAG},
+                              {WHOLE_FLAG},
+                              {VERBOSE_FLAG},
                               {NULL}},
     .sets = FLAGS_DESCRIBE | FLAGS_READ | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_check,

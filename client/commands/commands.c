@@ -1,13 +1,10 @@
 #include "client/commands/commands.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "client/cli/help.h"
 #include "client/output/terminal.h"
-#include "common/util/text.h"
 
 enum { WIDEST_HELP = 100 };
 
@@ -46,8 +43,7 @@ static int run_help(const struct arguments *arguments, struct error *error)
 
 static const struct command help_command = {
     .name = "help",
-    .operands = "[COMMAND]",
-    .max_operands = 2,
+    .operands = "[GROUP] [COMMAND]",
     .summary = "explain the program or one command",
     .flags = (const struct flag[]){{"man", NULL, "print the manual page, for man -l -"}, {NULL}},
     .run = run_help,

@@ -159,7 +159,6 @@ static int run_export(const struct arguments *arguments, struct error *error)
 const struct command export_command = {
     .name = "export",
     .operands = "[RUN...]",
-    .max_operands = ANY_NUMBER,
     .summary = "write runs out: whole documents, CSV, flame-graph stacks or an Extra-P study",
     .description =
         "Writes the runs that the ids or the filter choose, or else all. By default these are whole "

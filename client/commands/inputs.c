@@ -1,7 +1,6 @@
 #include "client/commands/inputs.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/output/report.h"
 #include "common/util/figure.h"
@@ -35,12 +34,6 @@ static void end_file(struct inputs *inputs)
     inputs->told = (struct lookup){0};
 }
 
-static bool was_told(const struct inputs *inputs, const char *message)
-{
-    size_t ignored = 0;
-    return lookup_find(&inputs->told, message, &ignored);
-}
-
 static void mark_told(struct inputs *inputs, const char *message)
 {
     lookup_put(&inputs->told, &inputs->told_arena, arena_text(&inputs->told_arena, message), 0);
@@ -62,7 +55,7 @@ static void tell_warnings(struct inputs *inputs, const struct run *run, size_t f
 {
     for (size_t i = first; i < run->source.warnings.count; i++) {
         const char *warning = run->source.warnings.items[i];
-        if (was_told(inputs, warning))
+        if (lookup_find(&inputs->told, warning, NULL))
             continue;
         if (!worth_telling(inputs, warning)) {
             inputs->held_back++;
@@ -90,7 +83,7 @@ static int deliver(struct inputs *inputs, struct run *run, const char *where, st
                           : run->machine
                               ? "no application is named; add --app NAME"
                               : "no application or machine is named; add --app NAME --machine NAME";
-    if (!was_told(inputs, message)) {
+    if (!lookup_find(&inputs->told, message, NULL)) {
         mark_told(inputs, message);
         report_error("%s: %s", where, message);
     }
@@ -107,8 +100,7 @@ static int on_run(void *context, struct run *run, const char *where, struct erro
         return deliver(inputs, run, where, error);
     const char *earlier = inputs->parts.count ? inputs->part_paths.items[inputs->parts.count - 1] : NULL;
     const char *path = inputs->current_path ? inputs->current_path : where;
-    inputs->part_paths.items = memory_grow(inputs->part_paths.items, inputs->parts.count, sizeof path);
-    inputs->part_paths.items[inputs->parts.count] = arena_text(&run->arena, path);
+    texts_append(&inputs->part_paths, &inputs->arena, path);
     runs_add(&inputs->parts, run);
     if (text_equal(earlier, path) && !text_equal(path, "-"))
         return error_set(error, ERROR_INVALID,
@@ -192,10 +184,7 @@ static int merge_parts(struct inputs *inputs, struct error *error)
         }
     }
     inputs->parts.items[base] = NULL;
-    char *where = memory_text(inputs->part_paths.items[base]);
-    int result = deliver(inputs, run, where, error);
-    free(where);
-    return result;
+    return deliver(inputs, run, inputs->part_paths.items[base], error);
 }
 
 static bool changes_runs(const struct import_options *options)
@@ -231,7 +220,6 @@ int inputs_read(struct inputs *inputs, const struct arguments *arguments, size_t
         report_warning("%zu more like these stay with their runs; --verbose shows them", inputs->held_back);
     arena_release(&inputs->arena);
     runs_release(&inputs->parts);
-    free(inputs->part_paths.items);
     options_release(&options);
     return result;
 }

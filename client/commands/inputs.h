@@ -42,19 +42,7 @@ void inputs_add_counts(const struct inputs *inputs, size_t failed, struct buffer
 int inputs_status(const struct inputs *inputs, int result);
 
 /* For commands that put sources together. */
-#define PREFER_NEW_FLAG                                                                      \
-    {                                                                                        \
-        "prefer-new", NULL, "where both sources have a metric, the later one keeps its name" \
-    }
-#define WHOLE_FLAG                                                                 \
-    {                                                                              \
-        "whole", NULL, "use a power trace as it is, without cutting it to the run" \
-    }
-#define MERGE_FLAG                                                                         \
-    {                                                                                      \
-        "merge", NULL, "make one run of all the files, such as counters and a power trace" \
-    }
-#define VERBOSE_FLAG                                                            \
-    {                                                                           \
-        "verbose", NULL, "name every run, every warning and every skipped file" \
-    }
+#define PREFER_NEW_FLAG "prefer-new", NULL, "where both sources have a metric, the later one keeps its name"
+#define WHOLE_FLAG "whole", NULL, "use a power trace as it is, without cutting it to the run"
+#define MERGE_FLAG "merge", NULL, "make one run of all the files, such as counters and a power trace"
+#define VERBOSE_FLAG "verbose", NULL, "name every run, every warning and every skipped file"

@@ -36,13 +36,11 @@ static int run_parse_command(const struct arguments *arguments, struct error *er
 const struct command parse_command = {
     .name = "parse",
     .operands = "PATH...",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .summary = "print the runs in files as run documents, one a line",
     .description = "Reads files, directories or - (standard input) as upload does, but needs no daemon. An "
                    "application or machine that a file does not name is left out.",
     .examples = "parse perf-stat.txt --app solver --machine romeo",
-    .flags = (const struct flag[]){MERGE_FLAG, PREFER_NEW_FLAG, WHOLE_FLAG, VERBOSE_FLAG, {NULL}},
+    .flags = (const struct flag[]){{MERGE_FLAG}, {PREFER_NEW_FLAG}, {WHOLE_FLAG}, {VERBOSE_FLAG}, {NULL}},
     .sets = FLAGS_DESCRIBE | FLAGS_READ,
     .run = run_parse_command,
 };
@@ -52,9 +50,8 @@ static int run_formats(const struct arguments *arguments, struct error *error)
     (void)arguments;
     (void)error;
     struct page page = page_for_stdout();
-    struct table table = {.page = &page};
-    table_column(&table, (struct column){"format", COLUMN_TEXT});
-    table_column(&table, (struct column){"reads", COLUMN_WRAP});
+    static const struct column columns[] = {{"format", COLUMN_TEXT}, {"reads", COLUMN_WRAP}};
+    struct table table = TABLE_OF(&page, columns);
     const struct importer *format = NULL;
     for (size_t i = 0; (format = import_format_at(i)); i++) {
         table_add(&table, format->name);

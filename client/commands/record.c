@@ -14,6 +14,7 @@
 #include "client/transport/files.h"
 #include "client/transport/spool.h"
 #include "common/run/run_json.h"
+#include "common/util/text.h"
 
 /* RAPL's counters wrap within a quarter of an hour at full power, and sooner on some CPUs. */
 enum {
@@ -126,7 +127,7 @@ static void describe(struct run *run, const struct job *job, const struct import
         if (system_is_token_variable(name))
             run_warn(run, "%s is never stored", name);
         else
-            system_set_env(run, system_repaired(&run->arena, name), system_variable(name));
+            system_set_env(run, system_repaired(&run->arena, name), text_variable(name));
     }
     options_describe_run(options, run);
 }
@@ -195,8 +196,6 @@ static int run_record(const struct arguments *arguments, struct error *error)
 const struct command record_command = {
     .name = "record",
     .operands = "-- COMMAND...",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .wraps_command = true,
     .summary = "measure a command, and send the run or spool it",
     .description =

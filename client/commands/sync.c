@@ -99,7 +99,7 @@ static void print_waiting(const char *directory, const struct spool_listing *wai
                                                      waiting->count == 1 ? " waits" : "s wait", directory)
                                        : page_format(&page, "Nothing waits in %s.", directory));
     for (size_t i = 0; i < waiting->count; i++)
-        page_bullet(&page, strrchr(waiting->paths[i], '/') + 1);
+        page_bullet(&page, basename(waiting->paths[i]));
     page_print(&page);
 }
 

@@ -6,7 +6,6 @@
 #include "client/commands/commands.h"
 #include "client/output/data.h"
 #include "client/output/report.h"
-#include "common/run/run_json.h"
 #include "common/util/figure.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
@@ -216,8 +215,6 @@ static int run_edit(const struct arguments *arguments, struct error *error)
 const struct command edit_command = {
     .name = "edit",
     .operands = "RUN...",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .summary = "change what describes stored runs; measurements never change",
     .examples = "edit 42 --tag baseline --note 'after the BIOS update'\nedit 40 41 42 --param input=large",
     .flags = (const struct flag[]){{"app", "NAME", "set the application"},
@@ -247,11 +244,10 @@ static int run_delete(const struct arguments *arguments, struct error *error)
 const struct command delete_command = {
     .name = "delete",
     .operands = "[RUN...]",
-    .max_operands = ANY_NUMBER,
     .summary = "hide runs, until they are restored or purged",
     .description = "Takes runs' ids, or a filter. With a filter it first says how many runs match, and asks.",
     .examples = "delete 42\ndelete --app solver --where 'tag = \"scratch\"' --yes",
-    .flags = (const struct flag[]){YES_FLAG, {NULL}},
+    .flags = (const struct flag[]){{YES_FLAG}, {NULL}},
     .sets = FLAGS_FILTER | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_delete,
 };
@@ -264,13 +260,12 @@ static int run_restore(const struct arguments *arguments, struct error *error)
 const struct command restore_command = {
     .name = "restore",
     .operands = "[RUN...]",
-    .max_operands = ANY_NUMBER,
     .summary = "bring deleted runs back",
     .description =
         "Takes runs' ids, or --app and --machine. perfvault list --deleted shows what can be restored.",
     .flags = (const struct flag[]){{"app", "NAME", "every deleted run of this application"},
                                    {"machine", "NAME", "every deleted run on this machine"},
-                                   YES_FLAG,
+                                   {YES_FLAG},
                                    {NULL}},
     .sets = FLAGS_JSON | FLAGS_DAEMON,
     .run = run_restore,
@@ -297,7 +292,7 @@ const struct command purge_command = {
     .summary = "remove deleted runs for good",
     .examples = "purge --before 2026-01-01 --yes",
     .flags =
-        (const struct flag[]){{"before", "DATE", "only those deleted before this date"}, YES_FLAG, {NULL}},
+        (const struct flag[]){{"before", "DATE", "only those deleted before this date"}, {YES_FLAG}, {NULL}},
     .sets = FLAGS_JSON | FLAGS_DAEMON,
     .run = run_purge,
 };

@@ -175,7 +175,7 @@ static int preview_run(void *context, struct run *run, const char *where, struct
                                           : "no date");
         table_add(table, spell_fields(table->page, params));
         table_add(table, buffer_text(&holds));
-        table_add(table, strrchr(where, '/') ? strrchr(where, '/') + 1 : where);
+        table_add(table, basename(where));
         json_decref(params);
         buffer_release(&holds);
     }
@@ -190,9 +190,8 @@ static int preview_inputs(const struct arguments *arguments, struct error *error
         {"params", COLUMN_WRAP}, {"holds", COLUMN_WRAP},  {"from", COLUMN_WRAP},
     };
     struct page page = page_for_stdout();
-    struct table table = {.page = &page};
+    struct table table = TABLE_OF(&page, columns);
     struct buffer rest = {0};
-    table_columns(&table, columns, COUNT_OF(columns));
     struct inputs inputs = {&table, preview_run, .needs_names = true};
     int result = inputs_read(&inputs, arguments, 0, error);
     table_finish(&table);
@@ -233,8 +232,6 @@ static int run_upload(const struct arguments *arguments, struct error *error)
 const struct command upload_command = {
     .name = "upload",
     .operands = "PATH...",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .summary = "read result files and store their runs",
     .description = "Takes files, directories or - (standard input), and tells each file's format from its "
                    "content. Files in a directory that hold no results are counted and skipped. One bad file "
@@ -247,10 +244,10 @@ const struct command upload_command = {
                                    {"replace", NULL, "overwrite a run that is stored with other content"},
                                    {"spool", NULL, "if the daemon is away, keep the runs for sync"},
                                    {"offline", NULL, "keep the runs for sync without trying the daemon"},
-                                   MERGE_FLAG,
-                                   PREFER_NEW_FLAG,
-                                   WHOLE_FLAG,
-                                   VERBOSE_FLAG,
+                                   {MERGE_FLAG},
+                                   {PREFER_NEW_FLAG},
+                                   {WHOLE_FLAG},
+                                   {VERBOSE_FLAG},
                                    {NULL}},
     .sets = FLAGS_DESCRIBE | FLAGS_READ | FLAGS_JSON | FLAGS_DAEMON,
     .run = run_upload,

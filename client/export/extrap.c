@@ -4,6 +4,7 @@
 #include "client/export/export.h"
 #include "common/run/derive.h"
 #include "common/util/json_writer.h"
+#include "common/util/names.h"
 #include "common/util/text.h"
 
 static bool varies(const struct runs *runs, const struct field *field)
@@ -20,12 +21,7 @@ static int choose_parameters(const struct extrap_study *study, struct texts *nam
                              struct error *error)
 {
     const struct fields *params = &study->runs.items[0]->params;
-    char *rest = NULL;
-    if (study->by) {
-        for (char *name = strtok_r(arena_text(arena, study->by), ",", &rest); name;
-             name = strtok_r(NULL, ",", &rest))
-            texts_borrow(names, arena, name);
-    }
+    *names = names_split(study->by, arena);
     for (size_t i = 0; !study->by && i < params->count; i++) {
         if (number_present(params->items[i].number) && varies(&study->runs, &params->items[i]))
             texts_borrow(names, arena, params->items[i].name);

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <strings.h>
 
 #include "client/import/formats.h"
 #include "client/import/input/dates.h"

@@ -1,7 +1,6 @@
 /* Finds the inputs under a path and hands each to its importer. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -75,7 +74,8 @@ static void read_content(struct input *input, bool named)
         reject(input, named);
         return;
     }
-    conclude(input, importer, importer->read(input));
+    conclude(input, importer,
+             importer->read ? importer->read(input) : loose_json_each(input, importer->read_json));
     const char *last = input->lines[input->line_count - 1].text;
     if (input->ends_mid_line && input->emitted > 0 && !importer->notices_cuts &&
         strpbrk(last, "0123456789") && !text_ends_with(last, "}"))
@@ -175,16 +175,14 @@ static void read_file(struct import_job *job, const char *path, bool named)
 
 static void add_found(struct walk *walk, struct found found)
 {
-    walk->found = arena_grow(&walk->arena, walk->found, walk->count, sizeof *walk->found);
-    walk->found[walk->count++] = found;
+    ARENA_APPEND(&walk->arena, walk->found, walk->count, found);
 }
 
 static bool visit(struct walk *walk, const struct stat *status)
 {
     const char *key =
         arena_format(&walk->arena, "%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-    size_t unused;
-    if (lookup_find(&walk->visited, key, &unused))
+    if (lookup_find(&walk->visited, key, NULL))
         return false;
     lookup_put(&walk->visited, &walk->arena, key, 0);
     return true;

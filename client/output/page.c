@@ -42,9 +42,7 @@ const char *page_escape(struct page *page, const char *text)
 {
     struct buffer printable = {0};
     text_add_printable(&printable, text);
-    const char *copy = arena_slice(&page->arena, buffer_text(&printable), printable.length);
-    buffer_release(&printable);
-    return copy;
+    return buffer_keep(&printable, &page->arena);
 }
 
 void page_add_styled(struct page *page, enum style style, const char *text, size_t length)

@@ -53,7 +53,7 @@ struct cell {
     enum style style;
 };
 
-/* Start with {.page = page}; add the columns, then the cells row by row. Everything lives in the page's
+/* Start with TABLE_OF, add any more columns, then the cells row by row. Everything lives in the page's
  * arena. A column without any text is left out. */
 struct table {
     struct page *page;
@@ -65,7 +65,9 @@ struct table {
 };
 
 void table_column(struct table *table, struct column column);
-void table_columns(struct table *table, const struct column *columns, size_t count);
+/* Starts one with an array of columns. */
+#define TABLE_OF(page, columns) table_start(page, columns, COUNT_OF(columns))
+struct table table_start(struct page *page, const struct column *columns, size_t count);
 /* NULL is an empty cell. The text is copied. */
 void table_add(struct table *table, const char *text);
 void table_add_styled(struct table *table, const char *text, enum style style);

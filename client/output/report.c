@@ -31,14 +31,16 @@ PRINTF_LIKE(2, 0) static void add_message(struct buffer *line, const char *forma
     buffer_release(&raw);
 }
 
-PRINTF_LIKE(3, 0)
-static void report(const char *label, enum style style, const char *format, va_list arguments)
+void report_message(const char *label, enum style style, const char *format, ...)
 {
     struct buffer line = {0};
     bool colour = *label && terminal_has_colour(STDERR_FILENO);
     buffer_printf(&line, "perfvault: %s%s%s", colour ? terminal_style_code(style) : "", label,
                   colour ? terminal_style_code(STYLE_PLAIN) : "");
+    va_list arguments;
+    va_start(arguments, format);
     add_message(&line, format, arguments);
+    va_end(arguments);
     buffer_add_char(&line, '\n');
     pthread_mutex_lock(&lock);
     clear_progress();
@@ -46,30 +48,6 @@ static void report(const char *label, enum style style, const char *format, va_l
     fputs(buffer_text(&line), stderr);
     pthread_mutex_unlock(&lock);
     buffer_release(&line);
-}
-
-void report_note(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    report("", STYLE_PLAIN, format, arguments);
-    va_end(arguments);
-}
-
-void report_warning(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    report("warning: ", STYLE_NOTICE, format, arguments);
-    va_end(arguments);
-}
-
-void report_error(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    report("error: ", STYLE_BAD, format, arguments);
-    va_end(arguments);
 }
 
 void report_caret(const char *text, int column)

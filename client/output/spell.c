@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/util/text.h"
-
 static const char *keep(struct page *page, const json_t *value, struct phrase phrase)
 {
     return json_is_number(value) ? arena_text(&page->arena, phrase.text) : NULL;

@@ -16,20 +16,21 @@ void table_column(struct table *table, struct column column)
 {
     struct arena *arena = &table->page->arena;
     column.header = page_escape(table->page, column.header);
-    table->columns = arena_grow(arena, table->columns, table->column_count, sizeof *table->columns);
-    table->columns[table->column_count++] = column;
+    ARENA_APPEND(arena, table->columns, table->column_count, column);
 }
 
-void table_columns(struct table *table, const struct column *columns, size_t count)
+struct table table_start(struct page *page, const struct column *columns, size_t count)
 {
+    struct table table = {.page = page};
     for (size_t i = 0; i < count; i++)
-        table_column(table, columns[i]);
+        table_column(&table, columns[i]);
+    return table;
 }
 
 void table_add_styled(struct table *table, const char *text, enum style style)
 {
-    table->cells = arena_grow(&table->page->arena, table->cells, table->cell_count, sizeof *table->cells);
-    table->cells[table->cell_count++] = (struct cell){text ? page_escape(table->page, text) : "", style};
+    ARENA_APPEND(&table->page->arena, table->cells, table->cell_count,
+                 (struct cell){text ? page_escape(table->page, text) : "", style});
 }
 
 void table_add(struct table *table, const char *text)

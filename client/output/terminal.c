@@ -1,11 +1,9 @@
 #include "client/output/terminal.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #include "common/util/number.h"
 #include "common/util/text.h"
@@ -29,16 +27,15 @@ size_t terminal_width(int descriptor)
 
 bool terminal_has_colour(int descriptor)
 {
-    const char *refused = getenv("NO_COLOR");
-    return isatty(descriptor) && !(refused && *refused) && !text_equal(getenv("TERM"), "dumb");
+    return isatty(descriptor) && !text_variable("NO_COLOR") && !text_equal(getenv("TERM"), "dumb");
 }
 
 bool terminal_has_unicode(void)
 {
     static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *locale = getenv(variables[i]);
-        if (locale && *locale)
+        const char *locale = text_variable(variables[i]);
+        if (locale)
             return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
     }
     return false;
@@ -54,27 +51,11 @@ const char *terminal_style_code(enum style style)
     return codes[style];
 }
 
-/* The process stays in the C locale, on which the parsers rely; only this lookup leaves it. */
-static size_t character_width(uint32_t character)
-{
-    static locale_t unicode;
-    if (character < 0x80)
-        return 1;
-    if (!unicode)
-        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!unicode)
-        return 1;
-    locale_t previous = uselocale(unicode);
-    int width = wcwidth((wchar_t)character);
-    uselocale(previous);
-    return width < 0 ? 1 : (size_t)width;
-}
-
 static size_t next_character(const char *text, size_t *width)
 {
     uint32_t character = 0;
     size_t bytes = text_decode(text, strnlen(text, LONGEST_CHARACTER_BYTES), &character);
-    *width = bytes ? character_width(character) : 1;
+    *width = bytes ? text_character_width(character) : 1;
     return bytes ? bytes : 1;
 }
 

@@ -3,6 +3,7 @@
 #include "client/import/import.h"
 #include "client/record/system.h"
 #include "common/run/merge.h"
+#include "common/util/text.h"
 
 struct harvest {
     struct run *run;
@@ -46,7 +47,7 @@ struct run *harvest_run(const char *format, const char *name, const char *bytes,
 
 void harvest_papi_watch(struct papi_output *output, struct run *run)
 {
-    const char *parent = system_variable("PAPI_OUTPUT_DIRECTORY");
+    const char *parent = text_variable("PAPI_OUTPUT_DIRECTORY");
     output->path = arena_format(&run->arena, "%s%spapi_hl_output", parent ? parent : "", parent ? "/" : "");
     if (stat(output->path, &output->before) < 0)
         output->before = (struct stat){0};

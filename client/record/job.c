@@ -8,13 +8,6 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static bool is_one_of(const char *word, const char *const *words)
-{
-    while (*words && !text_equal(word, *words))
-        words++;
-    return *words != NULL;
-}
-
 /* A positive whole number, else 0. A list such as OMP_NUM_THREADS=4,2 or a range is no one number. */
 static int64_t as_count(const char *text)
 {
@@ -24,9 +17,9 @@ static int64_t as_count(const char *text)
 
 static const char *first_variable(const char *const *names)
 {
-    while (*names && !system_variable(*names))
+    while (*names && !text_variable(*names))
         names++;
-    return *names ? system_variable(*names) : NULL;
+    return *names ? text_variable(*names) : NULL;
 }
 
 /* PBS lists a node once for each rank that it may run. */
@@ -51,9 +44,9 @@ static void read_allocation(struct job *job, struct arena *arena)
     job->nodes = as_count(first_variable(WORDS("SLURM_JOB_NUM_NODES", "SLURM_NNODES", "PBS_NUM_NODES")));
     job->ranks = as_count(first_variable(WORDS("SLURM_NTASKS", "SLURM_NPROCS", "PBS_NP")));
     job->ranks_per_node = as_count(first_variable(WORDS("SLURM_NTASKS_PER_NODE", "PBS_NUM_PPN")));
-    job->threads = as_count(system_variable("SLURM_CPUS_PER_TASK"));
-    if (!job->nodes && !job->ranks && system_variable("PBS_NODEFILE"))
-        read_node_file(job, arena, system_variable("PBS_NODEFILE"));
+    job->threads = as_count(text_variable("SLURM_CPUS_PER_TASK"));
+    if (!job->nodes && !job->ranks && text_variable("PBS_NODEFILE"))
+        read_node_file(job, arena, text_variable("PBS_NODEFILE"));
     if (!job->ranks && job->nodes < INT32_MAX && job->ranks_per_node < INT32_MAX)
         job->ranks = job->nodes * job->ranks_per_node;
 }
@@ -67,15 +60,15 @@ static void read_rank(struct job *job)
         {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
     };
     for (size_t i = 0; i < COUNT_OF(launchers) && !job->is_rank; i++) {
-        int64_t ranks = as_count(system_variable(launchers[i][1]));
-        if (ranks < 2 || !system_variable(launchers[i][0]))
+        int64_t ranks = as_count(text_variable(launchers[i][1]));
+        if (ranks < 2 || !text_variable(launchers[i][0]))
             continue;
-        int64_t step_nodes = i == 2 ? as_count(system_variable("SLURM_STEP_NUM_NODES")) : 0;
+        int64_t step_nodes = i == 2 ? as_count(text_variable("SLURM_STEP_NUM_NODES")) : 0;
         job->is_rank = true;
-        job->rank = as_count(system_variable(launchers[i][0]));
+        job->rank = as_count(text_variable(launchers[i][0]));
         job->ranks = ranks;
         job->nodes = step_nodes ? step_nodes : job->nodes;
-        job->ranks_per_node = i == 0 ? as_count(system_variable("OMPI_COMM_WORLD_LOCAL_SIZE")) : 0;
+        job->ranks_per_node = i == 0 ? as_count(text_variable("OMPI_COMM_WORLD_LOCAL_SIZE")) : 0;
         if (job->ranks_per_node)
             job->nodes = (ranks + job->ranks_per_node - 1) / job->ranks_per_node;
     }
@@ -85,13 +78,13 @@ static void read_rank(struct job *job)
 static int64_t *layout_option(struct job *asked, const char *launcher, const char *option)
 {
     bool slurm = text_equal(launcher, "srun");
-    if (is_one_of(option, WORDS("-n", "--n", "-np", "--np", "--ntasks")))
+    if (text_has_word("-n --n -np --np --ntasks", option))
         return &asked->ranks;
-    if (is_one_of(option, WORDS("--ntasks-per-node", "-ppn", "--ppn", "-npernode", "--npernode", "-perhost")))
+    if (text_has_word("--ntasks-per-node -ppn --ppn -npernode --npernode -perhost", option))
         return &asked->ranks_per_node;
-    if (is_one_of(option, WORDS("-N", "--nodes")))
+    if (text_has_word("-N --nodes", option))
         return slurm ? &asked->nodes : &asked->ranks_per_node;
-    if (is_one_of(option, WORDS("-c", "--cpus-per-task")))
+    if (text_has_word("-c --cpus-per-task", option))
         return slurm ? &asked->threads : &asked->ranks;
     return NULL;
 }
@@ -99,13 +92,12 @@ static int64_t *layout_option(struct job *asked, const char *launcher, const cha
 /* How many words follow an option whose value could be mistaken for a program. */
 static size_t named_values(const char *option)
 {
-    if (is_one_of(option, WORDS("-mca", "--mca", "-gmca", "--gmca", "-env", "-genv")))
+    if (text_has_word("-mca --mca -gmca --gmca -env -genv", option))
         return 2;
-    return is_one_of(option,
-                     WORDS("-J", "--job-name", "-p", "--partition", "-A", "--account", "-C", "--constraint",
-                           "-w", "--nodelist", "-x", "-o", "--output", "-e", "--error", "-H", "-host",
-                           "--host", "-hosts", "--map-by", "--bind-to", "--rank-by", "--mpi", "--qos",
-                           "--prolog", "--epilog", "--task-prolog", "--task-epilog", "-launcher"));
+    return text_has_word("-J --job-name -p --partition -A --account -C --constraint -w --nodelist -x -o "
+                         "--output -e --error -H -host --host -hosts --map-by --bind-to --rank-by --mpi "
+                         "--qos --prolog --epilog --task-prolog --task-epilog -launcher",
+                         option);
 }
 
 /* Launchers have hundreds of options, so the program is the first word that is one and is no known value.
@@ -166,20 +158,14 @@ static const char *quoted_words(struct arena *arena, char *const *words)
     return result;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 void job_read(struct job *job, struct arena *arena, char *const *command)
 {
-    const char *first = base_name(command[0]);
+    const char *first = basename(command[0]);
     const char *family = arena_slice(arena, first, strcspn(first, ".")); /* mpiexec.hydra */
     size_t program = 0;
     *job = (struct job){.command = quoted_words(arena, command)};
     read_allocation(job, arena);
-    if (is_one_of(family, WORDS("srun", "mpirun", "mpiexec", "orterun", "prterun", "aprun"))) {
+    if (text_has_word("srun mpirun mpiexec orterun prterun aprun", family)) {
         struct job asked = {0};
         job->launcher = family;
         program = read_launcher_options(&asked, arena, family, command);
@@ -191,9 +177,9 @@ void job_read(struct job *job, struct arena *arena, char *const *command)
         job->nodes = job->ranks;
     if (job->nodes && job->ranks)
         job->ranks_per_node = job->ranks % job->nodes == 0 ? job->ranks / job->nodes : 0;
-    if (system_variable("OMP_NUM_THREADS"))
-        job->threads = as_count(system_variable("OMP_NUM_THREADS"));
-    job->program = system_repaired(arena, base_name(command[program]));
+    if (text_variable("OMP_NUM_THREADS"))
+        job->threads = as_count(text_variable("OMP_NUM_THREADS"));
+    job->program = system_repaired(arena, basename(command[program]));
     job->input = quoted_words(arena, command + program + 1);
 }
 
@@ -242,8 +228,8 @@ void job_describe(const struct job *job, struct run *run)
     fields_set_text(&run->params, arena, "input", input);
 
     /* An array's task is spelled as sacct does, so that attach finds it there. */
-    const char *array = system_variable("SLURM_ARRAY_JOB_ID");
-    const char *task = system_variable("SLURM_ARRAY_TASK_ID");
+    const char *array = text_variable("SLURM_ARRAY_JOB_ID");
+    const char *task = text_variable("SLURM_ARRAY_TASK_ID");
     system_set_env(run, "job_id",
                    array && task ? arena_format(arena, "%s_%s", array, task)
                                  : first_variable(WORDS("SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID")));

@@ -9,7 +9,6 @@
 #include "client/record/gpu.h"
 #include "client/record/harvest.h"
 #include "client/record/rapl.h"
-#include "client/record/system.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -82,7 +81,7 @@ static struct run *with_papi_output(struct run *run, const struct papi_output *w
 
 static const char *events_to_count(const struct record_plan *plan, struct run *run)
 {
-    if (plan->events || !system_variable("PAPI_EVENTS"))
+    if (plan->events || !text_variable("PAPI_EVENTS"))
         return plan->events;
     run_warn(
         run,

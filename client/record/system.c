@@ -28,15 +28,9 @@ static const char *const kept_variables[] = {
     "ROCR_VISIBLE_DEVICES", "LD_PRELOAD",   "PAPI_EVENTS",
 };
 
-const char *system_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 const char *system_path(struct arena *arena, const char *path)
 {
-    const char *root = system_variable("PERFVAULT_SYSROOT");
+    const char *root = text_variable("PERFVAULT_SYSROOT");
     return arena_format(arena, "%s%s", root ? root : "", path);
 }
 
@@ -64,7 +58,7 @@ static bool is_program(const char *path)
 
 bool system_has_program(const char *name)
 {
-    const char *directories = system_variable("PATH");
+    const char *directories = text_variable("PATH");
     if (strchr(name, '/'))
         return is_program(name);
     bool found = false;
@@ -125,11 +119,7 @@ bool system_reap(pid_t helper, int timeout_ms)
 
 const char *system_repaired(struct arena *arena, const char *text)
 {
-    struct buffer repaired = {0};
-    text_add_repaired(&repaired, text, strnlen(text, RUN_MAX_TEXT_BYTES / 4));
-    const char *copy = arena_slice(arena, buffer_text(&repaired), repaired.length);
-    buffer_release(&repaired);
-    return copy;
+    return text_repaired(arena, text, strnlen(text, RUN_MAX_TEXT_BYTES / 4));
 }
 
 void system_set_env(struct run *run, const char *name, const char *text)
@@ -203,7 +193,7 @@ void system_describe(struct run *run)
     for (size_t i = 0; i < COUNT_OF(files); i++)
         system_set_env(run, files[i][0], system_read_line(arena, system_path(arena, files[i][1])));
     system_set_env(run, "os", find_value(arena, "/etc/os-release", "PRETTY_NAME"));
-    system_set_env(run, "modules", system_variable("LOADEDMODULES"));
+    system_set_env(run, "modules", text_variable("LOADEDMODULES"));
     for (size_t i = 0; i < COUNT_OF(kept_variables); i++)
-        system_set_env(run, kept_variables[i], system_variable(kept_variables[i]));
+        system_set_env(run, kept_variables[i], text_variable(kept_variables[i]));
 }

@@ -9,8 +9,6 @@
 NEVER_NULL const char *system_path(struct arena *arena, const char *path);
 /* A small file's first line; NULL, with errno set, if it cannot be read. `path` is taken as it is. */
 const char *system_read_line(struct arena *arena, const char *path);
-/* NULL if the variable is unset or empty. */
-const char *system_variable(const char *name);
 /* Whether `name` is a program that execvp would find. */
 bool system_has_program(const char *name);
 /* Starts a helper in a process group of its own, with its output going to `descriptor`, the time zone UTC,

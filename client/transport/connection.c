@@ -4,7 +4,6 @@
 
 #include <curl/curl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "client/output/report.h"
@@ -131,8 +130,7 @@ static const char *proxy_variable(const struct endpoint *endpoint)
     const char *const names[] = {endpoint->encrypted ? "https_proxy" : "http_proxy",
                                  endpoint->encrypted ? "HTTPS_PROXY" : "all_proxy", "all_proxy", "ALL_PROXY"};
     for (size_t i = 0; !goes_direct(endpoint) && i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value)
+        if (text_variable(names[i]))
             return names[i];
     }
     return NULL;

@@ -171,8 +171,7 @@ int endpoint_set_token(struct endpoint *endpoint, const char *token, const char 
 static const char *setting(const struct arguments *arguments, const char *flag, const char *variable)
 {
     const char *text = argument_text(arguments, flag);
-    const char *inherited = getenv(variable);
-    return text ? text : inherited && *inherited ? inherited : NULL;
+    return text ? text : text_variable(variable);
 }
 
 static int take_given_token(struct endpoint *endpoint, const struct arguments *arguments, struct error *error)

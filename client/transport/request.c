@@ -1,4 +1,5 @@
-#include <ctype.h>
+#include <assert.h>
+#include <curl/curl.h>
 #include <string.h>
 
 #include "client/transport/connection.h"
@@ -6,12 +7,10 @@
 
 static void add_encoded(struct buffer *out, const char *text)
 {
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (isalnum(*c) || strchr("-_.~", *c))
-            buffer_add_char(out, (char)*c);
-        else
-            buffer_printf(out, "%%%02X", *c);
-    }
+    char *encoded = curl_easy_escape(NULL, text, 0);
+    assert(encoded);
+    buffer_add(out, encoded);
+    curl_free(encoded);
 }
 
 struct request request_to(const char *method, const char *path, const char *name)

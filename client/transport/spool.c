@@ -22,8 +22,8 @@ enum { ABANDONED_AFTER_S = 24 * 3600 };
 
 char *spool_directory(struct error *error)
 {
-    const char *chosen = getenv("PERFVAULT_SPOOL");
-    if (chosen && *chosen)
+    const char *chosen = text_variable("PERFVAULT_SPOOL");
+    if (chosen)
         return memory_text(chosen);
     char *state = path_user_directory("XDG_STATE_HOME", ".local/state", error);
     char *directory = state ? memory_format("%s/spool", state) : NULL;
@@ -59,8 +59,7 @@ int spool_list(const char *directory, struct spool_listing *listing, struct erro
         const char *path = arena_format(&listing->arena, "%s/%s", directory, entry->d_name);
         struct stat status;
         if (text_ends_with(path, ".json")) {
-            listing->paths = arena_grow(&listing->arena, listing->paths, listing->count, sizeof path);
-            listing->paths[listing->count++] = path;
+            ARENA_APPEND(&listing->arena, listing->paths, listing->count, path);
         } else if (text_ends_with(path, PARTIAL_SUFFIX) && stat(path, &status) == 0) {
             listing->abandoned += time(NULL) - status.st_mtime > ABANDONED_AFTER_S;
         }
@@ -82,7 +81,7 @@ static int check_change(int result, const char *verb, const char *path, struct e
 static int set_aside(const char *directory, const char *path, const char *reason, struct error *error)
 {
     struct arena arena = {0};
-    const char *name = strrchr(path, '/') + 1;
+    const char *name = basename(path);
     const char *refused = arena_format(&arena, "%s/" SPOOL_REFUSED, directory);
     const char *line = arena_format(&arena, "%s\n", reason);
     int result = file_write_whole(refused, arena_format(&arena, "%s" SPOOL_REASON_SUFFIX, name), line,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "client/output/spell.h"
-#include "common/util/text.h"
 
 /* Large enough that the daemon's commit is a small part of a batch, and small enough not to hold up others.
  */

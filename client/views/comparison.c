@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/output/report.h"
 #include "client/views/views.h"
 #include "common/util/text.h"
 
@@ -17,9 +16,8 @@ enum {
 
 static void view_sides(struct page *page, const json_t *answer)
 {
-    struct table table = {.page = page};
-    table_column(&table, (struct column){"", COLUMN_TEXT});
-    table_column(&table, (struct column){"", COLUMN_WRAP});
+    static const struct column columns[] = {{"", COLUMN_TEXT}, {"", COLUMN_WRAP}};
+    struct table table = TABLE_OF(page, columns);
     for (int i = 0; i < 2; i++) {
         const json_t *side = json_object_get(answer, i ? "b" : "a");
         const char *started = spell_time(page, member_text(side, "started"));
@@ -38,8 +36,7 @@ static void view_differences(struct page *page, const json_t *answer, const stru
     size_t count = json_array_size(differences);
     size_t limit = view_row_limit(arguments, count, USUAL_DIFFERENCES);
     page_heading(page, count ? "What differs in the set-up" : "The set-up is the same.");
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < limit; i++) {
         const json_t *difference = json_array_get(differences, i);
         bool in_env = text_equal(member_text(difference, "kind"), "env");
@@ -65,9 +62,7 @@ static struct table judged_table(struct page *page, const char *first, const cha
         {"p", COLUMN_NUMBER, .optional = true},
         {"verdict", COLUMN_TEXT},
     };
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
-    return table;
+    return TABLE_OF(page, columns);
 }
 
 static const char *spell_p(struct page *page, double p)

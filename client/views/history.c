@@ -1,4 +1,3 @@
-#include "client/output/report.h"
 #include "client/views/views.h"
 
 enum { SPARKLINE_WIDTH = 72, USUAL_ENV_CHANGES = 5 };
@@ -18,8 +17,7 @@ static void view_segments(struct page *page, const json_t *series, struct scale 
     };
     const json_t *segments = json_object_get(series, "segments");
     const json_t *changes = json_object_get(series, "changes");
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(segments); i++) {
         const json_t *segment = json_array_get(segments, i);
         size_t first = (size_t)json_integer_value(json_object_get(segment, "first"));
@@ -72,8 +70,7 @@ static void view_every_point(struct page *page, const json_t *points, struct sca
                                      {"started (UTC)"},
                                      {view_header(page, "value", scale.unit), COLUMN_NUMBER},
                                      {""}};
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(points); i++) {
         const json_t *point = json_array_get(points, i);
         table_add(&table, spell_field(page, json_object_get(point, "id")));

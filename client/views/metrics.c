@@ -113,8 +113,7 @@ void view_metrics(struct page *page, json_t *metrics)
     static const char *const groups[] = {"time", "energy", "counters", "rates", "other"};
     static const struct column columns[] = {
         {"", COLUMN_WRAP}, {"", COLUMN_NUMBER}, {"", COLUMN_TEXT, .joined = true}, {"", COLUMN_WRAP}};
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t g = 0; g < COUNT_OF(groups); g++) {
         size_t cells_before = table.cell_count;
         const char *name = NULL;

@@ -14,8 +14,7 @@ static void view_forms(struct page *page, const json_t *answer)
         {""},
     };
     const json_t *forms = json_object_get(answer, "forms");
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(forms); i++) {
         const json_t *form = json_array_get(forms, i);
         table_add(&table, member_text(form, "form"));
@@ -47,8 +46,7 @@ static void view_ranking(struct page *page, const json_t *form, const struct arg
         page_paragraph(page, STYLE_PLAIN, member_text(form, "formula"));
     else
         page_footnote(page, page_format(page, "--all shows its formula of %zu terms.", terms));
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < limit; i++) {
         const json_t *entry = json_array_get(ranking, i);
         table_add(&table, member_text(entry, "counter"));
@@ -75,8 +73,7 @@ static void view_predictions(struct page *page, const json_t *answer, const stru
         return;
     page_heading(
         page, page_format(page, "Predicted %s", view_header(page, spell_word(answer, "target"), scale.unit)));
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < limit; i++) {
         const json_t *prediction = json_array_get(predictions, i);
         table_add(&table, spell_field(page, json_object_get(prediction, "id")));
@@ -115,8 +112,7 @@ static void view_what_if(struct page *page, const json_t *what_if)
         return;
     page_heading(page, page_format(page, "What if %s fell by %g%%", spell_word(what_if, "counter"),
                                    100 * member_real(what_if, "cut")));
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(effects); i++) {
         const json_t *effect = json_array_get(effects, i);
         struct scale scale = figure_scale(member_text(effect, "unit"), member_real(effect, "before"));
@@ -146,8 +142,7 @@ static void view_frequencies(struct page *page, const json_t *answer)
     if (json_array_size(frequencies) == 0)
         return;
     page_heading(page, "Predicted at each frequency");
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(frequencies); i++) {
         const json_t *row = json_array_get(frequencies, i);
         bool least = member_real(row, "frequency_ghz") == member_real(answer, "least_energy_ghz");

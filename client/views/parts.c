@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "client/output/report.h"
 #include "client/views/views.h"
 #include "common/util/text.h"
 

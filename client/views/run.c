@@ -1,7 +1,6 @@
 /* One run: what it is, then everything that it holds. */
 #include <string.h>
 
-#include "client/output/report.h"
 #include "client/views/views.h"
 #include "common/util/lookup.h"
 #include "common/util/text.h"
@@ -16,10 +15,8 @@ enum {
 
 static struct table fact_table(struct page *page)
 {
-    struct table table = {.page = page};
-    table_column(&table, (struct column){"", COLUMN_WRAP});
-    table_column(&table, (struct column){"", COLUMN_WRAP});
-    return table;
+    static const struct column columns[] = {{"", COLUMN_WRAP}, {"", COLUMN_WRAP}};
+    return TABLE_OF(page, columns);
 }
 
 static void add_fact(struct table *table, const char *name, const char *text, enum style style)
@@ -130,8 +127,7 @@ static void view_locations(struct page *page, json_t *run, const struct argument
         page_footnote(page, "--all lists them, with each one's values.");
         return;
     }
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     const char *name = NULL;
     json_t *metric = NULL;
     json_object_foreach (json_object_get(run, "metrics"), name, metric) {
@@ -203,9 +199,8 @@ static void view_series(struct page *page, const json_t *all, const struct argum
     size_t names = count_distinct(page, all, "name");
     size_t rows_each = limit == count ? count : names && limit > names ? limit / names : 1;
     size_t shown = 0;
-    struct table table = {.page = page};
+    struct table table = TABLE_OF(page, columns);
     page_heading(page, page_format(page, "Time series (%zu)", count));
-    table_columns(&table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count && shown < limit; i++) {
         const json_t *series = json_array_get(all, i);
         size_t rows = 0;

@@ -186,8 +186,7 @@ void view_runs(struct page *page, json_t *answer, const struct arguments *argume
         {"machine", COLUMN_CUT},
         {"params", COLUMN_CUT, .optional = chosen},
     };
-    struct table table = {.page = page};
-    table_columns(&table, leading, COUNT_OF(leading));
+    struct table table = TABLE_OF(page, leading);
     for (size_t i = 0; i < listing.count; i++) {
         struct listed *column = &listing.columns[i];
         choose_scale(listing.runs, column);
@@ -243,8 +242,7 @@ void view_groups(struct page *page, json_t *answer, const struct arguments *argu
     struct scale scale = figure_compact_scale(member_text(answer, "unit"), largest);
     page_heading(page, page_format(page, "%s by configuration",
                                    view_header(page, spell_word(answer, "metric"), scale.unit)));
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
         table_add(&table, member_text(group, "app"));

@@ -32,8 +32,7 @@ static void view_points(struct page *page, const json_t *answer, const json_t *p
         {"serial fraction", COLUMN_NUMBER, .optional = true},
         {"by the law", COLUMN_NUMBER, .optional = true},
     };
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < json_array_size(points); i++) {
         const json_t *point = json_array_get(points, i);
         table_add(&table, spell_size(page, json_object_get(point, "x")));
@@ -90,8 +89,7 @@ static void view_losing_regions(struct page *page, const json_t *series, const s
     };
     const json_t *regions = json_object_get(series, "regions");
     size_t limit = view_row_limit(arguments, json_array_size(regions), USUAL_REGIONS);
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < limit; i++) {
         const json_t *region = json_array_get(regions, i);
         const json_t *points = json_object_get(region, "points");

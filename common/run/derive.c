@@ -1,11 +1,8 @@
 #include "common/run/derive.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "common/util/text.h"
 
 static const struct {
     const char *power;

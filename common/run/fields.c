@@ -30,8 +30,7 @@ static void put(struct fields *fields, struct arena *arena, struct field field)
         return;
     }
     field.name = arena_text(arena, field.name);
-    fields->items = arena_grow(arena, fields->items, fields->count, sizeof *fields->items);
-    fields->items[fields->count++] = field;
+    ARENA_APPEND(arena, fields->items, fields->count, field);
     if (fields->count >= INDEXED_FROM)
         for (size_t i = fields->by_name.count; i < fields->count; i++)
             lookup_put(&fields->by_name, arena, fields->items[i].name, i);

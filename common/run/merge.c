@@ -361,13 +361,11 @@ static void merge_series(struct merge *merge)
         const struct series *added = merge->measured->series[i];
         const char *name = added->name;
         size_t position;
-        size_t unused;
         if (added->t.count == 0)
             continue;
         if (lookup_find(&known, series_key(merge, name, added->scope), &position)) {
             const char *format = merge->prefer_new ? old_format(merge, name) : new_format(merge);
-            for (int attempt = 1; lookup_find(&known, series_key(merge, name, added->scope), &unused);
-                 attempt++)
+            for (int attempt = 1; lookup_find(&known, series_key(merge, name, added->scope), NULL); attempt++)
                 name = other_name(merge, added->name, format, attempt);
             if (merge->prefer_new) {
                 into->series[position]->name = arena_text(&into->arena, name);

@@ -68,8 +68,7 @@ struct metric *run_metric(struct run *run, struct metrics *metrics, const char *
         return metric;
     metric = arena_alloc(&run->arena, 1, sizeof *metric);
     metric->name = arena_text(&run->arena, name);
-    metrics->items = arena_grow(&run->arena, metrics->items, metrics->count, sizeof *metrics->items);
-    metrics->items[metrics->count++] = metric;
+    ARENA_APPEND(&run->arena, metrics->items, metrics->count, metric);
     if (metrics->count >= INDEXED_FROM)
         for (size_t i = metrics->by_name.count; i < metrics->count; i++)
             lookup_put(&metrics->by_name, &run->arena, metrics->items[i]->name, i);
@@ -226,8 +225,7 @@ struct series *run_add_series(struct run *run, const char *name, const char *uni
     series->name = arena_text(&run->arena, name);
     series->unit = arena_text(&run->arena, unit);
     series->scope = arena_text(&run->arena, scope);
-    run->series = arena_grow(&run->arena, run->series, run->series_count, sizeof *run->series);
-    run->series[run->series_count++] = series;
+    ARENA_APPEND(&run->arena, run->series, run->series_count, series);
     return series;
 }
 

@@ -4,7 +4,6 @@
 
 #include "common/run/params.h"
 #include "common/run/run.h"
-#include "common/util/text.h"
 #include "common/util/timestamp.h"
 
 static int check_length(const char *path, const char *text, size_t limit, struct error *error)

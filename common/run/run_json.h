@@ -21,7 +21,6 @@ void run_write(const struct run *run, struct buffer *out);
 /* Parts of a document, for answers that embed them. */
 void run_write_fields(struct json_writer *writer, const struct fields *fields);
 void run_write_location(struct json_writer *writer, const struct location *location);
-void run_write_texts(struct json_writer *writer, const struct texts *texts);
 /* Into an open object: what a listing shows of every run (id, app, machine, dates, status, params and tags).
  */
 void run_write_description(struct json_writer *writer, const struct run *run);

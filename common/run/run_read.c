@@ -1,6 +1,5 @@
 /* From the run document to the run model. A failing reader starts its message with the path below its own
  * value (".unit: ..." or ": ..."), and each caller puts its own step in front. */
-#include <math.h>
 #include <string.h>
 
 #include "common/run/run_json.h"

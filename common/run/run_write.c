@@ -1,5 +1,4 @@
 /* From the run model to the run document. */
-#include <string.h>
 
 #include "common/run/run_json.h"
 #include "common/util/text.h"
@@ -22,7 +21,7 @@ void run_write_fields(struct json_writer *writer, const struct fields *fields)
     writer_close(writer, '}');
 }
 
-void run_write_texts(struct json_writer *writer, const struct texts *texts)
+static void write_texts(struct json_writer *writer, const struct texts *texts)
 {
     writer_open(writer, '[');
     for (size_t i = 0; i < texts->count; i++)
@@ -127,7 +126,7 @@ static void write_region(struct json_writer *writer, const struct run *run, size
     const struct region *region = run->regions[at];
     writer_open(writer, '{');
     writer_key(writer, "path");
-    run_write_texts(writer, &(struct texts){region->path, region->depth});
+    write_texts(writer, &(struct texts){region->path, region->depth});
     writer_put_text(writer, "source", region->source);
     write_metrics(writer, &region->metrics);
     writer_close(writer, '}');
@@ -171,7 +170,7 @@ static void write_source(struct json_writer *writer, const struct run *run)
     writer_open(writer, '{');
     write_members(writer, &source->fields);
     writer_key(writer, "warnings");
-    run_write_texts(writer, &source->warnings);
+    write_texts(writer, &source->warnings);
     put_list(writer, "attached", run, source->attached_count, write_attached);
     writer_close(writer, '}');
 }
@@ -192,7 +191,7 @@ void run_write_description(struct json_writer *writer, const struct run *run)
     writer_key(writer, "params");
     run_write_fields(writer, &run->params);
     writer_key(writer, "tags");
-    run_write_texts(writer, &run->tags);
+    write_texts(writer, &run->tags);
 }
 
 void run_write(const struct run *run, struct buffer *out)

@@ -119,7 +119,7 @@ void writer_numbers(struct json_writer *writer, const struct numbers *numbers)
     writer_close(writer, ']');
 }
 
-void writer_boolean(struct json_writer *writer, bool value)
+static void writer_boolean(struct json_writer *writer, bool value)
 {
     writer_raw(writer, value ? "true" : "false");
 }

@@ -21,7 +21,6 @@ void writer_key(struct json_writer *writer, const char *key);
 void writer_text(struct json_writer *writer, const char *text);
 void writer_number(struct json_writer *writer, struct number number);
 void writer_numbers(struct json_writer *writer, const struct numbers *numbers);
-void writer_boolean(struct json_writer *writer, bool value);
 void writer_tree(struct json_writer *writer, json_t *tree);
 /* Text that is JSON already. */
 void writer_raw(struct json_writer *writer, const char *json);

@@ -29,10 +29,9 @@ static struct lookup_slot *slot_for(const struct lookup *lookup, const char *key
 bool lookup_find(const struct lookup *lookup, const char *key, size_t *position)
 {
     const struct lookup_slot *slot = lookup->count ? slot_for(lookup, key) : NULL;
-    if (!slot || !slot->key)
-        return false;
-    *position = slot->position;
-    return true;
+    if (slot && slot->key && position)
+        *position = slot->position;
+    return slot && slot->key;
 }
 
 void lookup_put(struct lookup *lookup, struct arena *arena, const char *key, size_t position)

@@ -12,6 +12,7 @@ struct lookup {
     size_t count;
 };
 
+/* `position` may be NULL. */
 bool lookup_find(const struct lookup *lookup, const char *key, size_t *position);
 /* Adds or overwrites. The table lives in `arena`; the key is borrowed and must live as long. */
 void lookup_put(struct lookup *lookup, struct arena *arena, const char *key, size_t position);

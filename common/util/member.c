@@ -1,5 +1,7 @@
 #include "common/util/member.h"
 
+#include "common/util/text.h"
+
 const char *member_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
@@ -36,4 +38,14 @@ struct number member_as_number(const json_t *value)
 struct number member_number(const json_t *object, const char *key)
 {
     return member_as_number(json_object_get(object, key));
+}
+
+json_t *member_string(const char *text)
+{
+    json_t *value = json_string(text);
+    struct arena scratch = {0};
+    if (text && !value)
+        value = json_string(text_repaired(&scratch, text, strlen(text)));
+    arena_release(&scratch);
+    return value;
 }

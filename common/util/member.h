@@ -15,3 +15,5 @@ double member_real(const json_t *object, const char *key);
 bool member_true(const json_t *object, const char *key);
 /* A string, number or boolean as plain text, borrowed from either argument; else NULL. */
 const char *member_spelling(const json_t *value, char scratch[NUMBER_TEXT_BYTES]);
+/* A new string, with any invalid UTF-8 repaired; NULL for NULL. */
+json_t *member_string(const char *text);

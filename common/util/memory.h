@@ -29,6 +29,9 @@ struct arena {
 NEVER_NULL void *arena_alloc(struct arena *arena, size_t count, size_t size);
 /* Like memory_grow; the new slot is zero-filled. */
 NEVER_NULL void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
+/* Appends the last argument to such an array. */
+#define ARENA_APPEND(arena, items, count, ...) \
+    ((items) = arena_grow(arena, items, count, sizeof *(items)), (items)[count] = (__VA_ARGS__), (count)++)
 /* Passes NULL through. */
 char *arena_text(struct arena *arena, const char *text);
 NEVER_NULL char *arena_slice(struct arena *arena, const char *text, size_t length);

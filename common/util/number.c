@@ -283,6 +283,22 @@ struct number numbers_sum(const struct numbers *numbers)
     return sum;
 }
 
+struct number numbers_mean(const struct numbers *numbers)
+{
+    size_t present = 0;
+    for (size_t i = 0; i < numbers->count; i++)
+        present += !isnan(numbers->values[i]);
+    return number_real(number_value(numbers_sum(numbers)) / (double)present);
+}
+
+struct number numbers_max(const struct numbers *numbers)
+{
+    double max = NAN;
+    for (size_t i = 0; i < numbers->count; i++)
+        max = fmax(max, numbers->values[i]);
+    return number_real(max);
+}
+
 static int compare_entries(const void *a, const void *b)
 {
     return number_compare(*(const struct number *)a, *(const struct number *)b);

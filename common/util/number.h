@@ -70,6 +70,8 @@ void numbers_resize(struct numbers *numbers, struct arena *arena, size_t count);
 /* Absent past the end. */
 struct number numbers_get(const struct numbers *numbers, size_t position);
 struct numbers numbers_copy(const struct numbers *numbers, struct arena *arena);
-/* Both skip absent entries, and are absent if nothing is left. */
+/* These skip absent entries, and are absent if nothing is left. */
 struct number numbers_sum(const struct numbers *numbers);
+struct number numbers_mean(const struct numbers *numbers);
+struct number numbers_max(const struct numbers *numbers);
 struct number numbers_median(const struct numbers *numbers);

@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <locale.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 #include <wctype.h>
 
 /* Longer words are not compared, which bounds the work of a suggestion. */
@@ -85,6 +87,13 @@ static bool steers_terminal(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
+char *text_repaired(struct arena *arena, const char *text, size_t length)
+{
+    struct buffer repaired = {0};
+    text_add_repaired(&repaired, text, length);
+    return buffer_keep(&repaired, arena);
+}
+
 void text_add_printable(struct buffer *out, const char *text)
 {
     size_t length = strlen(text);
@@ -108,13 +117,29 @@ static void load_unicode_locale(void)
     unicode_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-static uint32_t lower_case(uint32_t character)
+/* The process stays in the C locale, on which the parsers rely. */
+static bool has_unicode_locale(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_unicode_locale);
+    return unicode_locale;
+}
+
+size_t text_character_width(uint32_t character)
+{
+    if (character < 0x80 || !has_unicode_locale())
+        return 1;
+    locale_t previous = uselocale(unicode_locale);
+    int width = wcwidth((wchar_t)character);
+    uselocale(previous);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+static uint32_t lower_case(uint32_t character)
+{
     if (character < 0x80)
         return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character;
-    pthread_once(&once, load_unicode_locale);
-    return unicode_locale ? towlower_l(character, unicode_locale) : character;
+    return has_unicode_locale() ? towlower_l(character, unicode_locale) : character;
 }
 
 static void add_character(struct buffer *out, uint32_t character)
@@ -185,11 +210,17 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 bool text_has_word(const char *words, const char *word)
 {
     size_t length = strlen(word);
-    for (const char *at = words; at && *at; at += strspn(at, " ")) {
-        size_t size = strcspn(at, " ");
+    for (const char *at = words; at && *at; at += strspn(at, " |")) {
+        size_t size = strcspn(at, " |");
         if (size == length && strncmp(at, word, length) == 0)
             return true;
         at += size;
     }
     return false;
+}
+
+const char *text_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
 }

@@ -17,14 +17,19 @@ static inline bool text_equal(const char *a, const char *b)
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* Whether `word` is one of `words`, which have spaces between. */
+/* Whether `word` is one of `words`, which have spaces or bars between. */
 bool text_has_word(const char *words, const char *word);
+/* A variable of the environment; NULL if it is unset or empty. */
+const char *text_variable(const char *name);
 /* Decodes the character at `text` and returns its length in bytes, or 0 if it is not valid UTF-8. */
 size_t text_decode(const char *text, size_t available, uint32_t *character);
+/* In columns of a terminal. */
+size_t text_character_width(uint32_t character);
 /* Valid UTF-8 without NUL bytes. */
 bool text_is_valid(const char *text, size_t length);
 /* Appends text with each invalid byte replaced by U+FFFD. */
 void text_add_repaired(struct buffer *out, const char *text, size_t length);
+NEVER_NULL char *text_repaired(struct arena *arena, const char *text, size_t length);
 /* Appends text that is safe on a terminal or in a log: control and direction characters become \xNN or
  * \uNNNN. */
 void text_add_printable(struct buffer *out, const char *text);

@@ -4,8 +4,7 @@
 
 void texts_borrow(struct texts *texts, struct arena *arena, const char *text)
 {
-    texts->items = arena_grow(arena, texts->items, texts->count, sizeof *texts->items);
-    texts->items[texts->count++] = text;
+    ARENA_APPEND(arena, texts->items, texts->count, text);
 }
 
 void texts_append(struct texts *texts, struct arena *arena, const char *text)

@@ -1,86 +1,60 @@
 #include "common/util/timestamp.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #define FIRST_SECOND INT64_C(-62135596800) /* 0001-01-01T00:00:00Z */
 #define LAST_SECOND INT64_C(253402300799)  /* 9999-12-31T23:59:59Z */
 
-static bool take_digits(const char **at, int count, int largest, int *value)
+/* strptime allows fewer digits than ISO 8601 does, so the text must first have `shape`, where 0 is a digit.
+ */
+static bool take(const char **at, const char *shape, const char *format, struct tm *parts)
 {
-    *value = 0;
-    for (int i = 0; i < count; i++, ++*at) {
-        if (**at < '0' || **at > '9')
+    for (size_t i = 0; shape[i]; i++)
+        if (shape[i] == '0' ? !isdigit((unsigned char)(*at)[i]) : (*at)[i] != shape[i])
             return false;
-        *value = *value * 10 + (**at - '0');
-    }
-    return *value <= largest;
+    bool whole = strptime(*at, format, parts) == *at + strlen(shape);
+    *at += whole ? strlen(shape) : 0;
+    return whole;
 }
 
-static bool take(const char **at, char character)
+static int64_t clock_us(const struct tm *clock)
 {
-    if (**at != character)
-        return false;
-    ++*at;
-    return true;
+    return (clock->tm_hour * 3600 + clock->tm_min * 60 + clock->tm_sec) * MICROSECONDS_PER_SECOND;
 }
 
-static bool take_date(const char **at, int64_t *seconds)
+static enum timestamp_form add_clock(const char *text, int64_t *time_us)
 {
-    int year, month, day;
-    if (!take_digits(at, 4, 9999, &year) || !take(at, '-') || !take_digits(at, 2, 12, &month) ||
-        !take(at, '-') || !take_digits(at, 2, 31, &day))
-        return false;
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    *seconds = timegm(&date);
-    /* timegm moves 30 February into March. */
-    return date.tm_mon == month - 1 && date.tm_mday == day;
-}
-
-static bool take_time(const char **at, int64_t *time_us)
-{
-    int hour, minute, second = 0;
-    if (!take_digits(at, 2, 23, &hour) || !take(at, ':') || !take_digits(at, 2, 59, &minute))
-        return false;
-    if (take(at, ':')) {
-        if (!take_digits(at, 2, 60, &second))
-            return false;
-        if (take(at, '.') || take(at, ','))
-            for (int64_t place = MICROSECONDS_PER_SECOND / 10; **at >= '0' && **at <= '9'; ++*at, place /= 10)
-                *time_us += (**at - '0') * place;
-    }
-    *time_us += (hour * 3600 + minute * 60 + second) * MICROSECONDS_PER_SECOND;
-    return true;
-}
-
-static bool take_zone(const char **at, int64_t *time_us)
-{
-    if (take(at, 'Z') || take(at, 'z'))
-        return true;
-    int sign = take(at, '+') ? 1 : take(at, '-') ? -1 : 0, hours, minutes = 0;
-    if (!sign || !take_digits(at, 2, 23, &hours))
-        return false;
-    if ((take(at, ':') || **at) && !take_digits(at, 2, 59, &minutes))
-        return false;
-    *time_us -= sign * (hours * 3600 + minutes * 60) * MICROSECONDS_PER_SECOND;
-    return true;
+    struct tm clock = {0}, zone = {0};
+    bool has_seconds = take(&text, "00:00:00", "%T", &clock);
+    if (has_seconds ? clock.tm_sec > 60 : !take(&text, "00:00", "%R", &clock))
+        return TIMESTAMP_INVALID;
+    *time_us += clock_us(&clock);
+    if (has_seconds && (*text == '.' || *text == ','))
+        for (int64_t place = MICROSECONDS_PER_SECOND / 10; isdigit((unsigned char)*++text); place /= 10)
+            *time_us += (*text - '0') * place;
+    if (!*text || strcasecmp(text, "Z") == 0)
+        return *text ? TIMESTAMP_ZONED : TIMESTAMP_ZONELESS;
+    char sign = *text++;
+    bool has_offset = take(&text, "00:00", "%R", &zone) || take(&text, "0000", "%H%M", &zone) ||
+                      take(&text, "00", "%H", &zone);
+    *time_us += sign == '-' ? clock_us(&zone) : -clock_us(&zone);
+    return strchr("+-", sign) && has_offset && !*text ? TIMESTAMP_ZONED : TIMESTAMP_INVALID;
 }
 
 enum timestamp_form timestamp_parse(const char *text, int64_t *time_us)
 {
-    int64_t seconds;
-    if (!take_date(&text, &seconds))
+    struct tm date = {0};
+    if (!take(&text, "0000-00-00", "%F", &date))
         return TIMESTAMP_INVALID;
-    int64_t parsed = seconds * MICROSECONDS_PER_SECOND;
-    enum timestamp_form form = TIMESTAMP_DATE;
-    if (take(&text, 'T') || take(&text, 't') || take(&text, ' ')) {
-        if (!take_time(&text, &parsed))
-            return TIMESTAMP_INVALID;
-        form = *text ? TIMESTAMP_ZONED : TIMESTAMP_ZONELESS;
-        if (form == TIMESTAMP_ZONED && !take_zone(&text, &parsed))
-            return TIMESTAMP_INVALID;
-    }
-    if (*text || !timestamp_in_range(parsed))
+    int day = date.tm_mday; /* timegm moves 30 February into March */
+    int64_t parsed = timegm(&date) * MICROSECONDS_PER_SECOND;
+    enum timestamp_form form = !*text                 ? TIMESTAMP_DATE
+                               : strchr("Tt ", *text) ? add_clock(text + 1, &parsed)
+                                                      : TIMESTAMP_INVALID;
+    if (form == TIMESTAMP_INVALID || date.tm_mday != day || !timestamp_in_range(parsed))
         return TIMESTAMP_INVALID;
     *time_us = parsed;
     return form;

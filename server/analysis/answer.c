@@ -1,9 +1,8 @@
 #include "server/analysis/answer.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "common/util/text.h"
+#include "common/util/member.h"
 #include "common/util/timestamp.h"
 #include "server/analysis/words.h"
 
@@ -14,16 +13,7 @@ json_t *answer_real(double value)
 
 json_t *answer_text(const char *text)
 {
-    if (!text)
-        return json_null();
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    struct buffer repaired = {0};
-    text_add_repaired(&repaired, text, strlen(text));
-    value = json_string(buffer_text(&repaired));
-    buffer_release(&repaired);
-    return value;
+    return text ? member_string(text) : json_null();
 }
 
 json_t *answer_interval(const double ends[2])

@@ -1,7 +1,6 @@
 #include "server/analysis/probe.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/run/derive.h"

@@ -63,16 +63,15 @@ void setup_compare(struct setup *setup, struct arena *arena, struct run_view a, 
     const struct fields *of_a = fields_of(arena, a, kind), *of_b = fields_of(arena, b, kind);
     for (size_t i = 0; i < a.count + b.count; i++) {
         const struct fields *list = i < a.count ? &of_a[i] : &of_b[i - a.count];
-        for (size_t k = 0, unused; k < list->count; k++) {
+        for (size_t k = 0; k < list->count; k++) {
             struct setup_row row = {list->items[k].name, kind};
-            if (lookup_find(&seen, row.name, &unused))
+            if (lookup_find(&seen, row.name, NULL))
                 continue;
             lookup_put(&seen, arena, row.name, 0);
             row.a = side_value(arena, of_a, a.count, row.name);
             row.b = side_value(arena, of_b, b.count, row.name);
             struct setup_rows *rows = field_equal(row.a, row.b) ? &setup->same : &setup->differences;
-            rows->items = arena_grow(arena, rows->items, rows->count, sizeof row);
-            rows->items[rows->count++] = row;
+            ARENA_APPEND(arena, rows->items, rows->count, row);
         }
     }
 }

@@ -29,8 +29,7 @@ static int add_point(struct run *run, void *context, struct error *error)
     run_destroy(run);
     trail->seen++;
     if (number_present(point.value)) {
-        series->points = arena_grow(trail->memory, series->points, series->count, sizeof point);
-        series->points[series->count++] = point;
+        ARENA_APPEND(trail->memory, series->points, series->count, point);
     }
     return 0;
 }
@@ -75,8 +74,7 @@ static long add_series(struct histories *histories, struct probe probe, const st
     history_find_changes(series, histories->threshold, &histories->memory);
     for (size_t i = 0; i + 1 < series->segments; i++)
         explain(histories, &series->changes[i]);
-    histories->series = arena_grow(&histories->memory, histories->series, histories->count, sizeof series);
-    histories->series[histories->count++] = series;
+    ARENA_APPEND(&histories->memory, histories->series, histories->count, series);
     return (long)trail.seen;
 }
 

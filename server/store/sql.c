@@ -16,8 +16,7 @@ void sql_add(struct sql *sql, const char *format, ...)
 
 void sql_bind(struct sql *sql, struct db_value value)
 {
-    sql->values = arena_grow(&sql->session->now.memory, sql->values, sql->value_count, sizeof value);
-    sql->values[sql->value_count++] = value;
+    ARENA_APPEND(&sql->session->now.memory, sql->values, sql->value_count, value);
     sql_add(sql, "?%zu", sql->value_count);
 }
 

@@ -38,9 +38,7 @@ void tally_metric(struct session *session, int64_t metric_id, int change)
     if (!metric || !db_ok(session->db))
         return;
     if (!metric->new_runs) {
-        now->counted_metrics =
-            arena_grow(&now->memory, now->counted_metrics, now->counted_metric_count, sizeof(int64_t));
-        now->counted_metrics[now->counted_metric_count++] = metric_id;
+        ARENA_APPEND(&now->memory, now->counted_metrics, now->counted_metric_count, metric_id);
     }
     metric->new_runs += change;
 }
@@ -51,9 +49,7 @@ void tally_add_value(struct session *session, int64_t metric_id, struct new_valu
     if (!metric || !db_ok(session->db))
         return;
     tally_metric(session, metric_id, 1);
-    metric->new_values =
-        arena_grow(&session->now.memory, metric->new_values, metric->new_value_count, sizeof value);
-    metric->new_values[metric->new_value_count++] = value;
+    ARENA_APPEND(&session->now.memory, metric->new_values, metric->new_value_count, value);
 }
 
 /* One statement for each stretch of ids that changed alike, which is usually one for all. */

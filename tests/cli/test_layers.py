@@ -97,7 +97,7 @@ def test_no_files_call_each_other():
 
 def test_analyses_do_not_read_json():
     assert [path for path, text in SOURCES.items()
-            if matches(path, "server/analysis/*") and re.search(r"json_(object|array)_get|member\.h", text)] == []
+            if matches(path, "server/analysis/*") and re.search(r"json_(object|array)_get|member_(?!string)", text)] == []
 
 
 def test_no_two_types_share_a_name():

@@ -71,9 +71,7 @@ static struct metric *metric_of(struct extrap_file *study, struct run *run, cons
     if (!callpath || word_is_one_of(callpath, "<root>|"))
         return facts_metric(run, &run->metrics, word_is(name, "time") ? "runtime" : name, name, NULL);
     struct texts path = words_split_at(&study->input->arena, callpath, "->");
-    for (size_t i = 0; i < path.count; i++)
-        path.items[i] = *path.items[i] ? path.items[i] : "(unnamed)";
-    return facts_metric(run, &run_region(run, path.items, path.count)->metrics,
+    return facts_metric(run, &facts_region_at(run, path.items, path.count)->metrics,
                         word_is(name, "time") ? "time" : name, name, NULL);
 }
 

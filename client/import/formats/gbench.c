@@ -79,8 +79,7 @@ static int add_row(struct input *input, struct run *run, json_t *row)
     struct benchmark benchmark = identify(input, row);
     if (!benchmark.name)
         return input_fail(input, 0, "a row of \"benchmarks\" has no name");
-    if (json_is_true(json_object_get(row, "error_occurred")) ||
-        json_is_true(json_object_get(row, "skipped"))) {
+    if (member_true(row, "error_occurred") || member_true(row, "skipped")) {
         const char *reason =
             member_filled(row, json_object_get(row, "skipped") ? "skip_message" : "error_message");
         run_warn(run, "%.200s did not run and is left out: %.200s", benchmark.name,
@@ -108,8 +107,8 @@ static void read_context(struct input *input, struct run *run, json_t *context)
 {
     const char *key;
     json_t *value;
-    facts_app(run, member_filled(context, "executable") ? word_base_name(member_filled(context, "executable"))
-                                                        : NULL);
+    facts_app(run,
+              member_filled(context, "executable") ? basename(member_filled(context, "executable")) : NULL);
     facts_machine(run, member_filled(context, "host_name"));
     date_set_started(input, run, member_filled(context, "date"));
     facts_env(run, "commit", member_filled(context, "GIT_COMMIT_HASH"));
@@ -134,16 +133,11 @@ static int read_report(struct input *input, json_t *report)
     return input_finish_run(input, run, &digest, status);
 }
 
-static int read_reports(struct input *input)
-{
-    return loose_json_each(input, read_report);
-}
-
 const struct importer gbench_importer = {
     .name = "gbench",
     .description = "Google Benchmark's JSON, a region for each benchmark",
     .detect = detect,
     .uid_covers_record = true,
     .notices_cuts = true,
-    .read = read_reports,
+    .read_json = read_report,
 };

@@ -73,16 +73,11 @@ static int read_report(struct input *input, json_t *report)
     return 0;
 }
 
-static int read_reports(struct input *input)
-{
-    return loose_json_each(input, read_report);
-}
-
 const struct importer hyperfine_importer = {
     .name = "hyperfine",
     .description = "hyperfine's --export-json, a run for each command",
     .detect = detect,
     .uid_covers_record = true,
     .notices_cuts = true,
-    .read = read_reports,
+    .read_json = read_report,
 };

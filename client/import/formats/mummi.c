@@ -46,11 +46,7 @@ static bool is_header(const char *text)
 
 static bool detect(struct input *input)
 {
-    for (size_t i = 0; i < input->line_count; i++) {
-        if (is_header(input->lines[i].text))
-            return true;
-    }
-    return false;
+    return input_any_line(input, is_header);
 }
 
 /* A heading without the marks that Markdown or a spreadsheet put around it. */
@@ -213,8 +209,7 @@ static int read_row(struct mummi_page *page, struct texts cells, size_t line)
                          NULL) < 0)
             return -1;
     }
-    page->records = arena_grow(&input->arena, page->records, page->count, sizeof *page->records);
-    page->records[page->count++] = record;
+    ARENA_APPEND(&input->arena, page->records, page->count, record);
     return check_ends(page, &record);
 }
 

@@ -182,7 +182,7 @@ static int read_old_thread(struct thread *thread, const json_t *regions)
         const char *name;
         json_t *entry;
         json_object_foreach (json_array_get(regions, i), name, entry) {
-            if (add_entry(thread, facts_region(thread->reader->run, *name ? name : "(unnamed)"), entry) < 0)
+            if (add_entry(thread, facts_region(thread->reader->run, name), entry) < 0)
                 return -1;
         }
     }
@@ -219,7 +219,7 @@ static int read_new_thread(struct thread *thread, json_t *regions)
     json_object_foreach (regions, id, entry) {
         size_t first;
         if (find_path(thread, regions, entry, path, &first) < 0 ||
-            add_entry(thread, run_region(run, path + first, RUN_MAX_REGION_DEPTH - first), entry) < 0)
+            add_entry(thread, facts_region_at(run, path + first, RUN_MAX_REGION_DEPTH - first), entry) < 0)
             return -1;
         /* Values include the children's, so the top level is the whole. */
         if (first == RUN_MAX_REGION_DEPTH - 1 && add_values(thread, &run->metrics, entry, top_entries++) < 0)
@@ -282,23 +282,20 @@ static void settle_headlines(struct papi_reader *reader, struct metrics *metrics
     for (size_t i = 0, count = metrics->count; i < count; i++) {
         struct metric *metric = metrics->items[i];
         bool is_level = word_index_has(&reader->levels, metric->name);
-        double max = NAN;
-        double present = 0;
-        for (size_t j = 0; j < metric->per_location.count; j++) {
-            max = fmax(max, metric->per_location.values[j]);
+        size_t present = 0;
+        for (size_t j = 0; j < metric->per_location.count; j++)
             present += !isnan(metric->per_location.values[j]);
-        }
         if (is_level) {
-            metric->value = number_real(number_value(numbers_sum(&metric->per_location)) / present);
+            metric->value = numbers_mean(&metric->per_location);
         } else if (word_index_has(&reader->shared, metric->name)) {
-            metric->value = number_real(max);
+            metric->value = numbers_max(&metric->per_location);
             metric->basis = reader->files > 1 ? BASIS_PER_NODE : BASIS_DEFAULT;
             if (present > 1)
                 run_warn(reader->run, "RAPL and NVML count for a whole package or device, so the largest "
                                       "value of any thread stands for a node");
             add_package_energy(reader->run, metrics, metric);
         } else if (word_is(metric->name, "timer_cycles")) {
-            metric->value = number_real(max);
+            metric->value = numbers_max(&metric->per_location);
         } else if (!metric->unit) {
             metric->value = numbers_sum(&metric->per_location);
         }

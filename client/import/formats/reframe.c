@@ -175,15 +175,10 @@ static int read_report(struct input *input, json_t *report)
     return 0;
 }
 
-static int read_reports(struct input *input)
-{
-    return loose_json_each(input, read_report);
-}
-
 const struct importer reframe_importer = {
     .name = "reframe",
     .description = "ReFrame run reports, 3.x and 4.x, a run for each test case",
     .detect = detect,
     .notices_cuts = true,
-    .read = read_reports,
+    .read_json = read_report,
 };

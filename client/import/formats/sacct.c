@@ -68,10 +68,9 @@ static struct texts split_row(const struct sacct_report *report, const char *tex
          at += strspn(report->rule + at, " ")) {
         size_t width = strspn(report->rule + at, "-");
         size_t start = at < length ? at : length;
-        struct buffer cell = {0};
-        text_add_repaired(&cell, text + start, start + width < length ? width : length - start);
-        texts_borrow(&cells, arena, word_trim(arena, buffer_text(&cell)));
-        buffer_release(&cell);
+        const char *cell =
+            text_repaired(arena, text + start, start + width < length ? width : length - start);
+        texts_borrow(&cells, arena, word_trim(arena, cell));
         at += width;
     }
     return cells;
@@ -177,8 +176,7 @@ static void read_rows(struct sacct_report *report)
             input_refuse_record(input);
             continue;
         }
-        report->rows.items = arena_grow(&input->arena, report->rows.items, report->rows.count, sizeof row);
-        report->rows.items[report->rows.count++] = row;
+        ARENA_APPEND(&input->arena, report->rows.items, report->rows.count, row);
     }
 }
 

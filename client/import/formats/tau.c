@@ -116,7 +116,7 @@ static void read_attribute(struct profile *profile, const char *name, const char
         facts_command(run, value);
         run->app = app ? app : run->app;
     } else if (word_is(name, "Executable")) {
-        facts_app(run, word_base_name(value));
+        facts_app(run, basename(value));
     } else {
         facts_env(run, word_is(name, "CPU Type") ? "cpu_model" : facts_field_name(run, name), value);
     }
@@ -187,8 +187,7 @@ static int read_timers(struct profile *profile, size_t count)
                    profile->count);
         lookup_put(&profile->by_tail, arena, tail,
                    lookup_find(&profile->by_tail, tail, &position) ? (size_t)AMBIGUOUS : profile->count);
-        profile->timers = arena_grow(arena, profile->timers, profile->count, sizeof timer);
-        profile->timers[profile->count++] = timer;
+        ARENA_APPEND(arena, profile->timers, profile->count, timer);
     }
     return 0;
 }
@@ -201,7 +200,7 @@ static struct region *region_of(struct profile *profile, const struct timer *tim
     size_t first = COUNT_OF(path);
     size_t caller;
     for (size_t i = timer->path.count; i-- > 0 && first > 0;)
-        path[--first] = *timer->path.items[i] ? timer->path.items[i] : "(unnamed)";
+        path[--first] = timer->path.items[i];
     while (timer->path.count == longest && longest > 1 && first > 0 &&
            lookup_find(&profile->by_tail, key_of(profile, &timer->path, 0, longest - 1), &caller)) {
         if (caller == (size_t)AMBIGUOUS || &profile->timers[caller] == timer) {
@@ -210,9 +209,9 @@ static struct region *region_of(struct profile *profile, const struct timer *tim
             break;
         }
         timer = &profile->timers[caller];
-        path[--first] = *timer->path.items[0] ? timer->path.items[0] : "(unnamed)";
+        path[--first] = timer->path.items[0];
     }
-    return run_region(profile->reader->run, path + first, COUNT_OF(path) - first);
+    return facts_region_at(profile->reader->run, path + first, COUNT_OF(path) - first);
 }
 
 /* ... [{file.c} {12,1}-{25,1}] */
@@ -362,7 +361,7 @@ static int read_profile(struct tau_reader *reader, struct input *input)
         reader->clock = profile.metric;
     profile.is_clock = text_equal(reader->clock, profile.metric);
     profile.unit = word_is_one_of(profile.metric, WALL_CLOCKS "|" OTHER_CLOCKS) ? "us" : NULL;
-    choose_location(&profile, word_base_name(input->path));
+    choose_location(&profile, basename(input->path));
     const char *key = arena_format(&input->arena, "%zu %s", profile.location, profile.metric);
     if (word_index_has(&reader->counted, key))
         return input_fail(input, 1, "the directory has two files of %s for this thread; move one away",

@@ -52,7 +52,7 @@ void facts_command(struct run *run, const char *command)
         return;
     command = word_skip_blanks(command);
     size_t length = strcspn(command, " \t\n");
-    facts_app(run, word_base_name(arena_slice(&run->arena, command, length)));
+    facts_app(run, basename(arena_slice(&run->arena, command, length)));
     facts_param(run, "input", command + length);
     facts_env(run, "command", command);
 }
@@ -112,9 +112,16 @@ struct number facts_ordinal(const char *text)
     return number.kind == NUMBER_INTEGER && number.integer >= 0 ? number : NO_NUMBER;
 }
 
+struct region *facts_region_at(struct run *run, const char **path, size_t depth)
+{
+    for (size_t i = 0; i < depth; i++)
+        path[i] = path[i] && *path[i] ? path[i] : "(unnamed)";
+    return run_region(run, path, depth);
+}
+
 struct region *facts_region(struct run *run, const char *name)
 {
-    return run_region(run, &name, 1);
+    return facts_region_at(run, &name, 1);
 }
 
 void facts_settle_samples(struct metrics *metrics)

@@ -28,7 +28,8 @@ NEVER_NULL struct metric *facts_event(struct run *run, struct metrics *metrics, 
 void facts_add_at(struct run *run, struct metric *metric, size_t location, struct number value);
 /* The number of a rank or thread; absent unless it is a whole number from 0. */
 struct number facts_ordinal(const char *text);
-/* The region whose path is one name. */
+/* The region with that path, in which empty names are replaced; or with one name. */
+NEVER_NULL struct region *facts_region_at(struct run *run, const char **path, size_t depth);
 NEVER_NULL struct region *facts_region(struct run *run, const char *name);
 /* Makes a metric's only sample its value: one measurement says nothing of noise. */
 void facts_settle_samples(struct metrics *metrics);

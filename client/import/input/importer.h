@@ -10,6 +10,8 @@ struct importer {
     bool (*detect)(struct input *input);
     /* Emits the input's runs. Returns -1 with the input's error set, or because input_emit did. */
     int (*read)(struct input *input);
+    /* In place of `read`, for JSON: called for each value, since reports get appended to one file. */
+    int (*read_json)(struct input *input, json_t *value);
     /* Whether `read` notices a last line that was cut short. If not, the user is told of a missing line end.
      */
     bool notices_cuts;

@@ -183,14 +183,21 @@ bool input_has_line(const struct input *input, const char *prefix)
     return false;
 }
 
+bool input_any_line(const struct input *input, bool (*fits)(const char *text))
+{
+    for (size_t i = 0; i < input->line_count; i++) {
+        if (fits(input->lines[i].text))
+            return true;
+    }
+    return false;
+}
+
 struct run *input_new_run(struct input *input, const char *format, size_t line)
 {
     struct run *run = run_create();
-    struct buffer file = {0};
-    text_add_repaired(&file, input->path, strlen(input->path));
     fields_set_text(&run->source.fields, &run->arena, "format", format);
-    fields_set_text(&run->source.fields, &run->arena, "file", buffer_text(&file));
-    buffer_release(&file);
+    fields_set_text(&run->source.fields, &run->arena, "file",
+                    text_repaired(&run->arena, input->path, strlen(input->path)));
     if (line > 0)
         fields_set_number(&run->source.fields, &run->arena, "line", number_integer((int64_t)line));
     return run;

@@ -81,6 +81,7 @@ bool input_may_be_cut(const struct input *input, size_t line_number);
 
 /* Whether any line starts so, after blanks and in any letter case. */
 bool input_has_line(const struct input *input, const char *prefix);
+bool input_any_line(const struct input *input, bool (*fits)(const char *text));
 
 /* A run whose source names the format, the file and, unless it is 0, the line. */
 NEVER_NULL struct run *input_new_run(struct input *input, const char *format, size_t line);

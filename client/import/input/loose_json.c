@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/import/input/numerals.h"
 #include "client/import/text/words.h"
 #include "common/util/json_reader.h"
 
@@ -108,13 +107,10 @@ static json_t *parse_value(struct input *input, const char **text, size_t line)
     if (!value) {
         bool cut = json_error_code(&fault) == json_error_premature_end_of_input ||
                    (!**text && (size_t)fault.position >= strict.length);
-        struct buffer reason = {0};
-        text_add_repaired(&reason, fault.text, strlen(fault.text));
         input_set_error(input, line + (fault.line > 1 ? (size_t)fault.line - 1 : 0), "%s (%s)",
                         cut ? "the JSON ends too early; the file may have been cut short"
                             : "this is not valid JSON",
-                        buffer_text(&reason));
-        buffer_release(&reason);
+                        text_repaired(&input->arena, fault.text, strlen(fault.text)));
     }
     buffer_release(&strict);
     return value;

@@ -124,8 +124,7 @@ int cells_read_rows(struct input *input, size_t first, char separator, struct ro
         cells_trim(&filled);
         if (filled.count == 0)
             continue;
-        rows->items = arena_grow(&input->arena, rows->items, rows->count, sizeof *rows->items);
-        rows->items[rows->count++] = row;
+        ARENA_APPEND(&input->arena, rows->items, rows->count, row);
     }
     return 0;
 }

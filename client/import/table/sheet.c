@@ -7,7 +7,9 @@
 #include "client/import/table/sheet.h"
 #include "client/import/text/words.h"
 
-enum { MAX_LINES_SEARCHED = 120, ROWS_JUDGED = 12, MAX_ROW_BYTES = 1 << 20 };
+enum { MAX_LINES_SEARCHED = 120, ROWS_JUDGED = 12, MAX_ROW_BYTES = 1 << 20, LONGEST_UNKNOWN_UNIT = 6 };
+/* Factors on a table's score: for having a header, and against rows that are wider than it. */
+enum { HEADER_WEIGHT = 4, WIDER_ROWS_PENALTY = 2 };
 
 struct candidate {
     struct texts cells;
@@ -57,7 +59,7 @@ static bool is_units_row(const struct texts *cells)
         bool bracketed = (*cell == '[' || *cell == '(') && strlen(cell) > 2;
         bool known = *cell && (unit_base(numeral_unit(cell)) || numeral_unit(cell) != cell || *cell == '%' ||
                                strchr(cell, '/'));
-        if (sheet_is_value(cell) || (*cell && !bracketed && !known && strlen(cell) > 6))
+        if (sheet_is_value(cell) || (*cell && !bracketed && !known && strlen(cell) > LONGEST_UNKNOWN_UNIT))
             return false;
         any = any || known || bracketed;
     }
@@ -86,16 +88,16 @@ static size_t score_rows(const struct candidate *rows, size_t count, size_t firs
     return fitting * 2 >= judged ? cells : 0;
 }
 
-static bool is_twin(const struct candidate *above, const struct candidate *row)
+static bool has_same_shape(const struct candidate *above, const struct candidate *row)
 {
     return above->cells.count == row->cells.count && above->filled * 2 > above->cells.count;
 }
 
 /* Headings may be numbers, but a line with numbers below another of its shape is a row. */
-static bool has_twin_above(const struct candidate *rows, size_t at)
+static bool has_same_shape_above(const struct candidate *rows, size_t at)
 {
     for (size_t i = 0; i < at; i++) {
-        if (is_twin(&rows[i], &rows[at]))
+        if (has_same_shape(&rows[i], &rows[at]))
             return true;
     }
     return false;
@@ -105,21 +107,24 @@ static size_t score_header(const struct candidate *rows, size_t count, size_t at
 {
     struct texts names = rows[at].cells;
     cells_trim(&names);
-    if (rows[at].values * 3 > rows[at].filled || rows[at].filled * 2 <= names.count || at + 1 >= count)
+    bool has_few_values = rows[at].values * 3 <= rows[at].filled;
+    bool names_most_columns = rows[at].filled * 2 > names.count;
+    if (!has_few_values || !names_most_columns || at + 1 >= count)
         return 0;
     if (names.count < 2 || (at > 0 && is_units_row(&names) && rows[at - 1].values == 0 &&
                             rows[at - 1].filled >= rows[at].filled))
         return 0;
-    if (at >= 2 && names.count > 2 && is_twin(&rows[at - 1], &rows[at]) && is_twin(&rows[at - 2], &rows[at]))
+    if (at >= 2 && names.count > 2 && has_same_shape(&rows[at - 1], &rows[at]) &&
+        has_same_shape(&rows[at - 2], &rows[at]))
         return 0;
     size_t data = at + 1 + is_units_row(&rows[at + 1].cells);
     /* A line of details such as "Exported by,me" is no header for wider rows; split decimals can double a
      * width. */
     if (data >= count || rows[data].filled > 2 * names.count ||
-        (rows[at].values > 0 && (rows[at].values >= rows[data].values || has_twin_above(rows, at))))
+        (rows[at].values > 0 && (rows[at].values >= rows[data].values || has_same_shape_above(rows, at))))
         return 0;
     size_t score = score_rows(rows, count, data, names.count, separator == ' ');
-    return rows[data].filled > names.count ? score / 2 : score;
+    return rows[data].filled > names.count ? score / WIDER_ROWS_PENALTY : score;
 }
 
 static void judge(struct input *input, char separator, struct sheet *best, size_t *best_score)
@@ -131,7 +136,7 @@ static void judge(struct input *input, char separator, struct sheet *best, size_
     size_t block_end = 0;
     for (size_t i = 0; i < count && input->options->columns.count == 0; i++) {
         /* Once a table has been found, lines inside it are its rows. */
-        size_t score = i < block_end ? 0 : 4 * score_header(rows, count, i, separator);
+        size_t score = i < block_end ? 0 : HEADER_WEIGHT * score_header(rows, count, i, separator);
         if (score > 0 && i + 2 < count && rows[i + 1].filled == rows[i].filled && rows[i].filled > 2)
             block_end = count;
         if (score > *best_score) {

@@ -1,7 +1,6 @@
 #include "client/import/text/words.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -125,12 +124,6 @@ char *word_key(struct arena *arena, const char *text)
     return key;
 }
 
-const char *word_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 struct texts words_split_at(struct arena *arena, const char *text, const char *separator)
 {
     struct texts words = {0};
@@ -200,6 +193,5 @@ size_t word_index_add(struct word_index *catalog, struct arena *arena, const cha
 
 bool word_index_has(const struct word_index *catalog, const char *name)
 {
-    size_t unused;
-    return lookup_find(&catalog->positions, name, &unused);
+    return lookup_find(&catalog->positions, name, NULL);
 }

@@ -20,8 +20,6 @@ const char *word_after(const char *text, const char *prefix);
 bool word_is_digits(const char *text);
 /* A name in lower case, with letters, digits and % only: "Proc/Node " gives "procnode". */
 NEVER_NULL char *word_key(struct arena *arena, const char *text);
-/* What follows the last slash. */
-const char *word_base_name(const char *path);
 
 /* At each `separator`, keeping empty parts and trimming all; or, for ' ', at each run of blanks. */
 struct texts words_split(struct arena *arena, const char *text, char separator);

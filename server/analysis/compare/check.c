@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/setup.h"
 #include "server/analysis/stats/changepoint.h"

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/stats/stats.h"
 
@@ -65,14 +64,14 @@ static void gather(struct comparison *comparison, struct region_entries *all, st
     struct buffer scratch = {0};
     struct probe probe = comparison->region_probe;
     for (size_t i = 0; i < runs.count; i++)
-        for (size_t k = 0, unused; k < runs.items[i]->region_count; k++) {
+        for (size_t k = 0; k < runs.items[i]->region_count; k++) {
             probe.region = runs.items[i]->regions[k];
-            if (lookup_find(&seen, probe.region->key, &unused) || !probe_metric(&probe, runs.items[i]))
+            if (lookup_find(&seen, probe.region->key, NULL) || !probe_metric(&probe, runs.items[i]))
                 continue;
             lookup_put(&seen, &comparison->arena, probe.region->key, 0);
-            all->items = arena_grow(&comparison->arena, all->items, all->count, sizeof *all->items);
-            all->items[all->count++] = (struct region_entry){
-                probe.region, runs.items[i], stem_of(&comparison->arena, probe.region, &scratch), side};
+            ARENA_APPEND(&comparison->arena, all->items, all->count,
+                         (struct region_entry){probe.region, runs.items[i],
+                                               stem_of(&comparison->arena, probe.region, &scratch), side});
         }
     buffer_release(&scratch);
 }

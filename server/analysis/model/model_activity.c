@@ -3,8 +3,6 @@
 #include "server/analysis/model/model_form.h"
 
 #include <gsl/gsl_sort.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "server/analysis/stats/linear.h"

@@ -138,8 +138,7 @@ void model_data_add(struct model_data *data, const struct run *run, enum model_u
         row->group = group_of(data, run);
         intern(data, &data->machines, run->machine);
     }
-    data->rows.items = arena_grow(&data->arena, data->rows.items, data->rows.count, sizeof *data->rows.items);
-    data->rows.items[data->rows.count++] = row;
+    ARENA_APPEND(&data->arena, data->rows.items, data->rows.count, row);
 }
 
 static int by_id(const void *left, const void *right)

@@ -1,7 +1,6 @@
 #include "server/analysis/scaling/study.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/run/params.h"

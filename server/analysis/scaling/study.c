@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/run/params.h"
-#include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/analysis/stats/stats.h"
 #include "server/analysis/words.h"
@@ -37,8 +36,8 @@ static const char *param_key(struct arena *arena, const struct run *run, const c
 static void add_param_names(struct texts *names, struct lookup *seen, struct arena *arena,
                             const struct run *run)
 {
-    for (size_t i = 0, unused; i < run->params.count; i++)
-        if (!lookup_find(seen, run->params.items[i].name, &unused)) {
+    for (size_t i = 0; i < run->params.count; i++)
+        if (!lookup_find(seen, run->params.items[i].name, NULL)) {
             lookup_put(seen, arena, run->params.items[i].name, 0);
             texts_borrow(names, arena, run->params.items[i].name);
         }

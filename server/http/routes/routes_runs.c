@@ -1,10 +1,7 @@
 /* Storing, reading and changing single runs. */
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/run/run_json.h"
-#include "common/util/text.h"
 #include "common/util/timestamp.h"
 #include "server/analysis/answer.h"
 #include "server/http/routes/areas.h"

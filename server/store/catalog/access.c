@@ -205,10 +205,10 @@ int access_list_tokens(struct store *store, struct token_list *tokens, struct ar
                                     "LEFT JOIN machines m ON m.id = t.machine_id ORDER BY t.id",
                                     DB_NO_VALUES);
     while (db_next(rows)) {
-        tokens->items = arena_grow(arena, tokens->items, tokens->count, sizeof *tokens->items);
-        tokens->items[tokens->count++] = (struct listed_token){
-            arena_text(arena, db_text(rows, 0)), role_from_name(db_text(rows, 1)),
-            arena_text(arena, db_text(rows, 2)), db_integer(rows, 3), db_integer(rows, 4)};
+        ARENA_APPEND(arena, tokens->items, tokens->count,
+                     (struct listed_token){
+                         arena_text(arena, db_text(rows, 0)), role_from_name(db_text(rows, 1)),
+                         arena_text(arena, db_text(rows, 2)), db_integer(rows, 3), db_integer(rows, 4)});
     }
     db_finish(rows);
     return store_end_read(store, session, error);

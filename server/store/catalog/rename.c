@@ -61,8 +61,7 @@ static void merge_machines_that_match(struct session *session, int64_t id)
     while (db_next(rows))
         if (dictionary_named(session, &dictionary_machines, aliases_resolve(session, db_text(rows, 1)),
                              false) == id) {
-            matches = arena_grow(memory, matches, count, sizeof *matches);
-            matches[count++] = db_integer(rows, 0);
+            ARENA_APPEND(memory, matches, count, db_integer(rows, 0));
         }
     db_finish(rows);
     for (size_t i = 0; i < count; i++) {

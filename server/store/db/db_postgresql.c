@@ -14,7 +14,6 @@
 
 #include "common/util/lookup.h"
 #include "common/util/text.h"
-#include "common/util/timestamp.h"
 #include "server/store/db/drivers.h"
 
 enum {

@@ -27,9 +27,9 @@ enum { PLACE_OF_APPS = 1, PLACE_OF_PARAMS = 5 };
 static void add_row(struct facets *facets, struct arena *arena, struct db_rows *rows, bool is_same_place)
 {
     if (!is_same_place || !text_equal(db_text(rows, NAME), facets->items[facets->count - 1].name)) {
-        facets->items = arena_grow(arena, facets->items, facets->count, sizeof *facets->items);
-        facets->items[facets->count++] = (struct facet){arena_text(arena, db_text(rows, NAME)),
-                                                        db_integer(rows, PLACE) == PLACE_OF_PARAMS};
+        ARENA_APPEND(arena, facets->items, facets->count,
+                     (struct facet){arena_text(arena, db_text(rows, NAME)),
+                                    db_integer(rows, PLACE) == PLACE_OF_PARAMS});
     }
     struct facet *facet = &facets->items[facets->count - 1];
     facets->runs += db_integer(rows, PLACE) == PLACE_OF_APPS ? db_integer(rows, RUNS) : 0;
@@ -39,9 +39,9 @@ static void add_row(struct facets *facets, struct arena *arena, struct db_rows *
     char spelling[NUMBER_TEXT_BYTES];
     struct number number = db_number(rows, NUMBER);
     bool is_number = number_format(number, spelling) && text_equal(spelling, db_text(rows, VALUE));
-    facet->values = arena_grow(arena, facet->values, facet->count, sizeof *facet->values);
-    facet->values[facet->count++] = (struct facet_value){
-        arena_text(arena, db_text(rows, VALUE)), is_number ? number : NO_NUMBER, db_integer(rows, RUNS)};
+    ARENA_APPEND(arena, facet->values, facet->count,
+                 (struct facet_value){arena_text(arena, db_text(rows, VALUE)), is_number ? number : NO_NUMBER,
+                                      db_integer(rows, RUNS)});
 }
 
 static int64_t count_in_cells(struct session *session, const struct filter *filter)

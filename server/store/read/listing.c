@@ -6,7 +6,6 @@
 #include "common/run/derive.h"
 #include "common/util/text.h"
 #include "server/store/codec/bytes.h"
-#include "server/store/dictionary.h"
 #include "server/store/read/load.h"
 #include "server/store/read/order.h"
 

@@ -1,7 +1,6 @@
 #include "server/store/read/load.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "common/run/derive.h"
 #include "common/run/run_json.h"

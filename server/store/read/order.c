@@ -47,9 +47,9 @@ static struct places read_places(struct sql *sql, size_t limit)
     add_limit(sql, limit);
     struct db_rows *rows = sql_query(sql);
     while (db_next(rows)) {
-        places.items = arena_grow(memory, places.items, places.count, sizeof *places.items);
-        places.items[places.count++] =
-            (struct place){db_integer(rows, 0), db_number(rows, 1), arena_text(memory, db_text(rows, 2))};
+        ARENA_APPEND(
+            memory, places.items, places.count,
+            (struct place){db_integer(rows, 0), db_number(rows, 1), arena_text(memory, db_text(rows, 2))});
     }
     db_finish(rows);
     assert(places.count <= limit);

@@ -37,8 +37,7 @@ static void add_sample_table(struct page *page)
         NULL,
         "y",
     };
-    struct table table = {.page = page};
-    table_columns(&table, columns, COUNT_OF(columns));
+    struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < COUNT_OF(cells); i++)
         table_add(&table, cells[i]);
     table_finish(&table);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/import/input/facts.h"
 #include "client/import/input/importer.h"
 #include "client/import/input/loose_json.h"
 
@@ -132,7 +133,7 @@ static int read_context(struct stream *stream, const struct cali_record *record,
                 return input_fail(stream->profile->input, record->line,
                                   "regions are nested more than %d deep", RUN_MAX_REGION_DEPTH);
             if (node->attribute && (node->attribute->flags & FLAG_NESTED))
-                context->path[--context->first] = *node->data ? node->data : "(unnamed)";
+                context->path[--context->first] = node->data;
             else if (word_is(name, "mpi.rank"))
                 context->rank = node->data;
             else if (word_is(name, "spot.channel"))
@@ -165,7 +166,7 @@ static int read_values(struct stream *stream, const struct cali_record *record)
             context.rank = record->data.items[i];
     }
     struct region *region =
-        run_region(profile->run, context.path + context.first, RUN_MAX_REGION_DEPTH - context.first);
+        facts_region_at(profile->run, context.path + context.first, RUN_MAX_REGION_DEPTH - context.first);
     for (size_t i = 0; i < record->attr.count; i++) {
         struct cali_node *attribute = attributes[i];
         if (!attribute)

@@ -149,7 +149,7 @@ void caliper_add_global(struct caliper_profile *profile, const char *name, const
         word_is_one_of(name, "libraries|launchday|environ|"))
         return;
     if (word_is_one_of(name, "executablepath|executable"))
-        facts_app(run, word_base_name(value));
+        facts_app(run, basename(value));
     else if (word_is(name, "cmdline"))
         read_command(run, value);
     else if (word_is(name, "cluster") || (word_is(name, "hostname") && !run->machine))

@@ -1,6 +1,7 @@
 /* Caliper's json-split: rows of `data` under `columns`. A column that is no value holds positions in `nodes`,
  * a forest of labels; the first such column that is not the rank gives the region's path. */
 #include "client/import/formats/caliper/caliper.h"
+#include "client/import/input/facts.h"
 #include "client/import/input/loose_json.h"
 
 struct split {
@@ -50,11 +51,11 @@ static int read_row(struct split *split, const json_t *row)
         if (!label || first == 0)
             return input_fail(input, 0,
                               "a row's path leads to a node that is not in \"nodes\", or in a circle");
-        path[--first] = *label ? label : "(unnamed)";
+        path[--first] = label;
     }
     if (first == COUNT_OF(path))
         return 0;
-    struct region *region = run_region(split->profile->run, path + first, COUNT_OF(path) - first);
+    struct region *region = facts_region_at(split->profile->run, path + first, COUNT_OF(path) - first);
     const json_t *rank = json_array_get(row, split->rank_column);
     if (rank && !holds_values(split, split->rank_column))
         rank = json_object_get(node_at(split, rank), "label");

@@ -128,8 +128,7 @@ static int read_row(struct likwid_reader *reader, const struct texts *cells, siz
             return -1;
         numbers_set(&entry.values, &input->arena, reader->locations[i], value);
     }
-    section->entries = arena_grow(&input->arena, section->entries, section->count, sizeof entry);
-    section->entries[section->count++] = entry;
+    ARENA_APPEND(&input->arena, section->entries, section->count, entry);
     if (reader->rows_due > 0 && reader->table != TABLE_INFO && --reader->rows_due == 0)
         reader->table = TABLE_NONE;
     return 0;
@@ -158,7 +157,7 @@ static bool is_socket_wide(const struct likwid_row *entry)
 static struct numbers measured_values(struct run *run, const struct likwid_row *entry, const char *unit)
 {
     struct numbers values = numbers_copy(&entry->values, &run->arena);
-    bool all_zero = number_value(likwid_combine(&values, LIKWID_MAX)) == 0;
+    bool all_zero = number_value(numbers_max(&values)) == 0;
     bool zero_is_missing =
         all_zero ? unit_base(unit) && !text_equal(unit_base(unit), "B") : is_socket_wide(entry);
     for (size_t i = 0; i < values.count && zero_is_missing; i++) {
@@ -181,8 +180,8 @@ static struct metric *add_event(struct run *run, const struct likwid_target *tar
                                 const struct numbers *values)
 {
     const char *unit = strstr(entry->name, "_ENERGY") ? "J" : word_after(entry->counter, "TMP") ? "C" : NULL;
-    struct number value = likwid_combine(
-        values, text_equal(unit, "C") || word_after(entry->counter, "VTG") ? LIKWID_MEAN : LIKWID_SUM);
+    struct number value = text_equal(unit, "C") || word_after(entry->counter, "VTG") ? numbers_mean(values)
+                                                                                     : numbers_sum(values);
     struct metric *metric = NULL;
     for (size_t i = 0; i < COUNT_OF(ENERGIES) && !metric; i++) {
         if (!word_is_one_of(name, ENERGIES[i][0]))
@@ -221,8 +220,7 @@ static void add_entry(struct likwid_reader *reader, const struct section *sectio
     word_index_add(taken, arena, arena_format(arena, "%zu %s", section->holder, name));
     struct metric *metric =
         is_event ? add_event(run, target, entry, name, &values)
-                 : run_set_metric(run, target->metrics, name,
-                                  likwid_combine(&values, likwid_combination(name, unit)), unit);
+                 : run_set_metric(run, target->metrics, name, likwid_combine(&values, name, unit), unit);
     if (text_equal(unit, "W"))
         metric->value = number_real(number_value(metric->value) / (double)target->nodes);
     if (unit && text_ends_with(unit, "/s"))
@@ -279,7 +277,7 @@ static size_t add_layout(struct likwid_reader *reader)
 static double seconds_of(const struct section *section)
 {
     const struct numbers *runtimes = runtimes_of(section);
-    return runtimes ? number_value(likwid_combine(runtimes, LIKWID_MAX)) : NAN;
+    return runtimes ? number_value(numbers_max(runtimes)) : NAN;
 }
 
 /* Several groups take turns, so their times add up to the whole. */
@@ -331,13 +329,13 @@ static int begin_section(struct likwid_reader *reader, size_t position, const ch
             likwid_read_banner(input, reader->run, input->lines[i].text);
     }
     word_index_add(&reader->titles, &input->arena, title);
-    reader->sections = arena_grow(&input->arena, reader->sections, reader->count, sizeof *reader->sections);
-    reader->sections[reader->count++] =
+    ARENA_APPEND(
+        &input->arena, reader->sections, reader->count,
         (struct section){.region = region && *region ? region : NULL,
                          .group = name && *name ? name
                                                 : arena_format(&input->arena, "group %.*s",
                                                                (int)strspn(number, "0123456789"), number),
-                         .holder = word_index_add(&reader->holders, &input->arena, region ? region : "")};
+                         .holder = word_index_add(&reader->holders, &input->arena, region ? region : "")});
     reader->table = TABLE_NONE;
     return 0;
 }

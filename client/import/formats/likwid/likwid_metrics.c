@@ -1,6 +1,5 @@
 #include "client/import/formats/likwid/likwid.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "client/import/input/facts.h"
@@ -18,27 +17,13 @@ const char *likwid_unit(struct run *run, const char *name)
     return unit;
 }
 
-enum likwid_combination likwid_combination(const char *name, const char *unit)
+struct number likwid_combine(const struct numbers *values, const char *name, const char *unit)
 {
     if (text_equal(unit_base(unit), "s"))
-        return LIKWID_MAX;
-    if (unit_base(unit) || (unit && text_ends_with(unit, "/s")) || word_contains_one_of(name, "volume"))
-        return LIKWID_SUM;
-    return LIKWID_MEAN;
-}
-
-struct number likwid_combine(const struct numbers *values, enum likwid_combination combination)
-{
-    struct number sum = numbers_sum(values);
-    double max = NAN;
-    size_t count = 0;
-    for (size_t i = 0; i < values->count; i++) {
-        max = fmax(max, values->values[i]);
-        count += !isnan(values->values[i]);
-    }
-    return combination == LIKWID_SUM
-               ? sum
-               : number_real(combination == LIKWID_MAX ? max : number_value(sum) / (double)count);
+        return numbers_max(values);
+    bool adds_up =
+        unit_base(unit) || (unit && text_ends_with(unit, "/s")) || word_contains_one_of(name, "volume");
+    return adds_up ? numbers_sum(values) : numbers_mean(values);
 }
 
 void likwid_read_banner(struct input *input, struct run *run, const char *text)

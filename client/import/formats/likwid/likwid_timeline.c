@@ -34,11 +34,7 @@ static bool is_header(const char *text)
 
 bool likwid_timeline_detect(struct input *input)
 {
-    for (size_t i = 0; i < input->line_count; i++) {
-        if (is_header(input->lines[i].text))
-            return true;
-    }
-    return false;
+    return input_any_line(input, is_header);
 }
 
 static void add_group(struct timeline *timeline, const char *text)
@@ -49,8 +45,7 @@ static void add_group(struct timeline *timeline, const char *text)
     group.series = arena_alloc(arena, group.names.count + 1, sizeof *group.series);
     group.totals = arena_alloc(arena, group.names.count + 1, sizeof *group.totals);
     group.seconds = arena_alloc(arena, group.names.count + 1, sizeof *group.seconds);
-    timeline->groups = arena_grow(arena, timeline->groups, timeline->count, sizeof group);
-    timeline->groups[timeline->count++] = group;
+    ARENA_APPEND(arena, timeline->groups, timeline->count, group);
 }
 
 /* Raw events have upper-case names; they, energies and volumes add up over the intervals. */
@@ -80,8 +75,7 @@ static int add_values(struct timeline *timeline, struct group *group, const stru
             numbers_append(&values, &timeline->input->arena, value);
         }
         bool is_total = accumulates(name, unit);
-        struct number value =
-            likwid_combine(&values, is_total && !unit ? LIKWID_SUM : likwid_combination(name, unit));
+        struct number value = is_total && !unit ? numbers_sum(&values) : likwid_combine(&values, name, unit);
         if (!group->series[i])
             group->series[i] = run_add_series(
                 run, name, unit,

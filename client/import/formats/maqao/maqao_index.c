@@ -177,7 +177,7 @@ static void read_fact(struct index_page *page, struct index_column *column, cons
 {
     struct run *run = column->run;
     if (word_is(label, "Application"))
-        facts_app(run, word_base_name(value));
+        facts_app(run, basename(value));
     if (word_is(label, "Number of processes observed"))
         column->processes = numeral_or_absent(value);
     if (word_is(label, "Number of threads observed"))

@@ -30,11 +30,7 @@ static bool is_header(const char *text)
 
 bool maqao_regions_detect(struct input *input)
 {
-    for (size_t i = 0; i < input->line_count; i++) {
-        if (is_header(input->lines[i].text))
-            return true;
-    }
-    return false;
+    return input_any_line(input, is_header);
 }
 
 static struct texts split_row(const struct regions_page *page, const char *text)
@@ -96,8 +92,7 @@ static int read_rows(struct regions_page *page)
             return input_fail(input, row.line,
                               "the row has %zu of its %zu cells; the page may have been cut short",
                               row.cells.count, page->header.count);
-        page->rows.items = arena_grow(&input->arena, page->rows.items, page->rows.count, sizeof row);
-        page->rows.items[page->rows.count++] = row;
+        ARENA_APPEND(&input->arena, page->rows.items, page->rows.count, row);
     }
     return 0;
 }
@@ -116,7 +111,7 @@ static struct region *add_region(const struct regions_page *page, struct run *ru
         word_trim(&run->arena, arena_format(&run->arena, "%s %s", cell_of(page, row, "function name"),
                                             *source ? source : address));
     size_t known = run->region_count;
-    struct region *region = facts_region(run, *name ? name : "(unnamed)");
+    struct region *region = facts_region(run, name);
     if (run->region_count == known)
         region = facts_region(run, arena_format(&run->arena, "%s (%s, level %s, thread %s)", name, address,
                                                 cell_of(page, row, "level"),

@@ -274,7 +274,7 @@ static int read_functions(struct maqao_report *report, struct csv *csv)
         const char *name = cell_of(csv, row, "function_name");
         const char *module = cell_of(csv, row, "module");
         size_t position = run->region_count;
-        struct region *region = facts_region(run, *name ? name : "(unnamed)");
+        struct region *region = facts_region(run, name);
         if (run->region_count == position)
             region = facts_region(run, arena_format(&run->arena, "%s (%s)", name, module));
         if (run->region_count == position)
@@ -292,12 +292,11 @@ static struct region *loop_region(struct maqao_report *report, const char *modul
                                   const char *id)
 {
     size_t parent;
-    const char *path[] = {
-        *function ? function : "(unnamed)",
-        arena_format(&report->run->arena, "Loop %s", word_after(id, "Loop") ? word_after(id, "Loop") : id)};
+    const char *path[] = {function, arena_format(&report->run->arena, "Loop %s",
+                                                 word_after(id, "Loop") ? word_after(id, "Loop") : id)};
     if (lookup_find(&report->parents, function_key(report, module, function), &parent))
         path[0] = report->run->regions[parent]->path[0];
-    return run_region(report->run, path, COUNT_OF(path));
+    return facts_region_at(report->run, path, COUNT_OF(path));
 }
 
 /* A loop's exclusive time, since nested loops become each other's siblings here. */
@@ -380,7 +379,7 @@ static void read_settings(struct maqao_report *report, size_t position)
     }
     const char *executable = find_setting(run, &config, "\"executable\"", 0);
     const char *command = find_setting(run, &config, "\"run_command\"", position);
-    facts_app(run, executable ? word_base_name(executable) : NULL);
+    facts_app(run, executable ? basename(executable) : NULL);
     facts_env(run, "application", executable);
     facts_env(run, "mpi_command", find_setting(run, &config, "\"mpi_command\"", position));
     facts_param(run, "dataset", find_setting(run, &config, "\"dataset\"", position));

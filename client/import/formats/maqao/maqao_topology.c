@@ -45,11 +45,7 @@ static bool is_header(const char *text)
 
 bool maqao_topology_detect(struct input *input)
 {
-    for (size_t i = 0; i < input->line_count; i++) {
-        if (is_header(input->lines[i].text))
-            return true;
-    }
-    return false;
+    return input_any_line(input, is_header);
 }
 
 static void read_header(struct topology *table, const char *text)

@@ -183,8 +183,7 @@ static int read_reading(struct perf_block *block, size_t position)
             return -1;
         block->is_text = is_text;
     }
-    block->readings = arena_grow(&input->arena, block->readings, block->count, sizeof reading);
-    block->readings[block->count++] = reading;
+    ARENA_APPEND(&input->arena, block->readings, block->count, reading);
     return 0;
 }
 

@@ -54,30 +54,15 @@ int64_t power_trace_next_time(struct power_trace *trace, size_t series)
                         MAX_TRACE_US));
 }
 
-static double plain_mean(const struct numbers *values, bool *all_zero)
-{
-    double sum = 0;
-    size_t count = 0;
-    *all_zero = true;
-    for (size_t i = 0; i < values->count; i++) {
-        if (!isnan(values->values[i])) {
-            sum += values->values[i];
-            count++;
-            *all_zero = *all_zero && values->values[i] == 0;
-        }
-    }
-    return count > 0 ? sum / (double)count : NAN;
-}
-
 /* A sensor that is not there reads as nothing or as zero throughout. */
 static void drop_unmeasured(struct run *run)
 {
     size_t kept = 0;
     for (size_t i = 0; i < run->series_count; i++) {
         struct series *series = run->series[i];
-        bool all_zero;
-        bool empty = isnan(plain_mean(&series->v, &all_zero));
-        if (!empty && !(all_zero && trace_is_power(series)))
+        struct number max = numbers_max(&series->v);
+        bool all_zero = number_value(max) == 0 && number_value(numbers_sum(&series->v)) == 0;
+        if (number_present(max) && !(all_zero && trace_is_power(series)))
             run->series[kept++] = series;
         else if (trace_is_power(series) && series->scope)
             run_warn(run, "%s gave no reading of %s and is left out", series->scope, series->name);
@@ -88,12 +73,11 @@ static void drop_unmeasured(struct run *run)
 static void keep_means(struct run *run, size_t nodes)
 {
     for (size_t i = 0; i < run->series_count; i++) {
-        bool unused;
         if (!trace_is_power(run->series[i]))
             continue;
         struct metric *metric = facts_metric(run, &run->metrics, run->series[i]->name, NULL, "W");
-        metric->value =
-            number_add(metric->value, number_real(plain_mean(&run->series[i]->v, &unused) / (double)nodes));
+        metric->value = number_add(
+            metric->value, number_real(number_value(numbers_mean(&run->series[i]->v)) / (double)nodes));
     }
 }
 

@@ -76,8 +76,7 @@ static int read_row(struct turbostat *reader, const struct row *row)
         return 0;
     }
     if (is_summary || !reader->sample_open) {
-        reader->samples = arena_grow(&input->arena, reader->samples, reader->count, sizeof *reader->samples);
-        reader->samples[reader->count++] = (struct sample){.line = row->line};
+        ARENA_APPEND(&input->arena, reader->samples, reader->count, (struct sample){.line = row->line});
         reader->sample_open = true;
         reader->has_summary = is_summary;
         if (read_value(reader, row, "Time_Of_Day_Seconds", &reader->samples[reader->count - 1].time_s) < 0)
