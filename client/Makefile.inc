@@ -14,6 +14,8 @@ libclient_a_SOURCES = \
 	client/cli/command.c \
 	client/cli/command.h \
 	client/cli/completion.c \
+	client/cli/flags.c \
+	client/cli/flags.h \
 	client/cli/help.c \
 	client/cli/help.h \
 	client/cli/manual.c \

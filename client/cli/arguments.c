@@ -157,14 +157,10 @@ int argument_integer(const struct arguments *arguments, const char *name, int64_
                      int64_t *value, struct error *error)
 {
     const char *text = argument_text(arguments, name);
-    if (!text)
-        return 0;
-    struct number number = number_parse(text);
-    if (number.kind != NUMBER_INTEGER || number.integer < min || number.integer > max)
+    if (text && !number_parse_whole(text, min, max, value))
         return error_set(error, ERROR_USAGE,
                          "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"", name, min,
                          max, text);
-    *value = number.integer;
     return 0;
 }
 
@@ -172,19 +168,11 @@ int argument_fraction(const struct arguments *arguments, const char *name, struc
                       struct error *error)
 {
     const char *text = argument_text(arguments, name);
-    if (!text)
+    if (!text || number_present(*value = number_parse_fraction(text)))
         return 0;
-    bool percent = text_ends_with(text, "%");
-    char *digits = memory_format("%.*s", (int)strlen(text) - percent, text);
-    struct number number = number_parse(digits);
-    free(digits);
-    if (!number_present(number) || number_value(number) < 0)
-        return error_set(error, ERROR_USAGE, "--%s takes a percentage such as 2%%, not \"%s\"", name, text);
-    /* A bare 2 would be 200%, which nobody means and which would switch a CI gate off. */
-    if (!percent && number_value(number) >= 1)
+    if (number_value(number_parse(text)) >= 1)
         return error_set(error, ERROR_USAGE, "--%s %s lacks its unit: write %s%%", name, text, text);
-    *value = percent ? number_shift(number, -2) : number;
-    return 0;
+    return error_set(error, ERROR_USAGE, "--%s takes a percentage such as 2%%, not \"%s\"", name, text);
 }
 
 int arguments_exclude(const struct arguments *arguments, const char *one, const char *other,

@@ -1,9 +1,7 @@
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/cli/command.h"
-#include "client/import/import.h"
 #include "common/util/text.h"
 
 static const struct flag filter_flags[] = {
@@ -32,33 +30,14 @@ static const struct flag daemon_flags[] = {
     {NULL},
 };
 
-enum { MAX_IMPORT_FLAGS = 32 };
-
-/* The importers keep their own table of flags. */
-static const struct flag *importer_flags(bool describing)
-{
-    static struct flag lists[2][MAX_IMPORT_FLAGS + 1];
-    size_t count = 0;
-    size_t kept = 0;
-    const struct import_flag *flags = import_flags(&count);
-    assert(count <= MAX_IMPORT_FLAGS);
-    for (size_t i = 0; i < count; i++) {
-        if (flags[i].describes_run != describing)
-            continue;
-        bool repeats = strchr(flags[i].argument, '=') || text_equal(flags[i].name, "tag");
-        lists[describing][kept++] = (struct flag){flags[i].name, flags[i].argument, flags[i].help, repeats};
-    }
-    return lists[describing];
-}
-
 size_t command_flag_groups(const struct command *command, struct flag_group groups[MAX_FLAG_GROUPS])
 {
     const struct {
         enum flag_set set;
         struct flag_group group;
     } shared[] = {
-        {FLAGS_DESCRIBE, {"Describing runs", importer_flags(true)}},
-        {FLAGS_READ, {"Reading files", importer_flags(false)}},
+        {FLAGS_DESCRIBE, {"Describing runs", flags_describing}},
+        {FLAGS_READ, {"Reading files", flags_reading}},
         {FLAGS_FILTER, {"Choosing runs", filter_flags}},
         {FLAGS_JSON, {"Output for scripts", json_flags}},
         {FLAGS_CSV, {"Output for scripts", csv_flags}},

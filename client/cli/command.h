@@ -4,16 +4,9 @@
 
 #include <stdbool.h>
 
-#include "common/util/error.h"
+#include "client/cli/flags.h"
 
 enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_REGRESSION };
-
-struct flag {
-    const char *name;  /* without the dashes; NULL ends a list */
-    const char *value; /* what it takes, as in "N"; "a|b" allows only those; NULL for a switch */
-    const char *help;
-    bool repeats;
-};
 
 /* Flags that several commands share. */
 enum flag_set {

@@ -12,16 +12,10 @@ enum { MAX_DISTINCT_WARNINGS = 100, MAX_FILES_A_WARNING = 3 };
 int inputs_read_options(const struct arguments *arguments, struct import_options *options,
                         struct error *error)
 {
-    size_t count = 0;
-    const struct import_flag *flags = import_flags(&count);
-    for (size_t i = 0; i < count; i++) {
-        if (!(arguments->command->sets & (flags[i].describes_run ? FLAGS_DESCRIBE : FLAGS_READ)))
-            continue;
-        size_t position = 0;
-        for (const char *value; (value = argument_next(arguments, flags[i].name, &position));) {
-            if (flags[i].set(options, value, error) < 0)
-                return -1;
-        }
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const struct given_flag *given = &arguments->given[i];
+        if (given->flag->set && given->flag->set(options, given->value, error) < 0)
+            return -1;
     }
     return 0;
 }

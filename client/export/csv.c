@@ -3,19 +3,10 @@
 #include "common/run/run_json.h"
 #include "common/util/csv_writer.h"
 
-static void add_value(struct csv_writer *csv, const json_t *value)
-{
-    if (json_is_number(value))
-        csv_number(csv, number_from_json(value));
-    else
-        csv_text(csv, json_is_boolean(value) ? (json_is_true(value) ? "true" : "false")
-                                             : json_string_value(value));
-}
-
 static void add_members(struct csv_writer *csv, const json_t *object, const char *const *keys, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        add_value(csv, json_object_get(object, keys[i]));
+        csv_json(csv, json_object_get(object, keys[i]));
 }
 
 static void add_path(struct csv_writer *csv, const json_t *region)
@@ -71,11 +62,11 @@ static void add_compared(struct buffer *out, const json_t *row, const json_t *na
     static const char *const judgement[] = {"p", "noise", "verdict", "reason", "share"};
     struct csv_writer csv = {.out = out};
     add_path(&csv, row);
-    add_value(&csv, name);
-    add_value(&csv, unit);
+    csv_json(&csv, name);
+    csv_json(&csv, unit);
     add_members(&csv, row, values, COUNT_OF(values));
-    add_value(&csv, json_array_get(json_object_get(row, "ci"), 0));
-    add_value(&csv, json_array_get(json_object_get(row, "ci"), 1));
+    csv_json(&csv, json_array_get(json_object_get(row, "ci"), 0));
+    csv_json(&csv, json_array_get(json_object_get(row, "ci"), 1));
     add_members(&csv, row, judgement, COUNT_OF(judgement));
     csv_end_row(&csv);
 }

@@ -90,8 +90,7 @@ static void write_line(struct buffer *out, const struct run *run, const struct m
     writer_raw(&writer, point);
     writer_put_text(&writer, "callpath", callpath);
     writer_put_text(&writer, "metric", metric->name);
-    writer_key(&writer, "value");
-    writer_open(&writer, '[');
+    writer_put_open(&writer, "value", '[');
     for (size_t s = 0; s < metric->samples.count; s++)
         writer_number(&writer, derive_comparable(run, metric, numbers_get(&metric->samples, s)));
     if (metric->samples.count == 0)

@@ -1,6 +1,5 @@
 noinst_LIBRARIES += libimport.a
 libimport_a_SOURCES = \
-	client/import/flags.c \
 	client/import/formats.c \
 	client/import/formats.h \
 	client/import/formats/caliper/caliper.c \

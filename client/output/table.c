@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/param.h>
 
 #include "client/output/page.h"
 
@@ -50,11 +51,6 @@ static size_t width_of(const char *text)
     return terminal_text_width(text, strlen(text));
 }
 
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
 static size_t fraction_width(const char *text)
 {
     size_t sign = strspn(text, "+-<>");
@@ -71,12 +67,12 @@ static struct layout measure_column(const struct table *table, size_t position)
         const char *text = table->cells[i].text;
         size_t fraction = column->kind == COLUMN_NUMBER ? fraction_width(text) : 0;
         layout.shown |= *text != '\0';
-        layout.fraction = larger(layout.fraction, fraction);
-        layout.widest = larger(layout.widest, width_of(text));
-        whole = larger(whole, width_of(text) - fraction);
+        layout.fraction = MAX(layout.fraction, fraction);
+        layout.widest = MAX(layout.widest, width_of(text));
+        whole = MAX(whole, width_of(text) - fraction);
     }
-    layout.widest = larger(layout.widest, width_of(column->header));
-    layout.width = larger(whole + layout.fraction, width_of(column->header));
+    layout.widest = MAX(layout.widest, width_of(column->header));
+    layout.width = MAX(whole + layout.fraction, width_of(column->header));
     return layout;
 }
 

@@ -12,17 +12,12 @@ enum { MIN_WIDTH = 40, DEFAULT_WIDTH = 80, LONGEST_CHARACTER_BYTES = 4 };
 
 size_t terminal_width(int descriptor)
 {
-    const char *columns = getenv("COLUMNS");
-    struct number wanted = number_parse(columns ? columns : "");
     struct winsize size = {0};
-    size_t width = DEFAULT_WIDTH;
-    if (wanted.kind == NUMBER_INTEGER && wanted.integer > 0)
-        width = (size_t)wanted.integer;
-    else if (!isatty(descriptor))
+    int64_t width =
+        ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : DEFAULT_WIDTH;
+    if (!number_parse_whole(getenv("COLUMNS"), 1, INT64_MAX, &width) && !isatty(descriptor))
         return UNLIMITED_WIDTH;
-    else if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
-        width = size.ws_col;
-    return width < MIN_WIDTH ? MIN_WIDTH : width;
+    return width < MIN_WIDTH ? MIN_WIDTH : (size_t)width;
 }
 
 bool terminal_has_colour(int descriptor)

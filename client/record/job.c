@@ -11,8 +11,8 @@
 /* A positive whole number, else 0. A list such as OMP_NUM_THREADS=4,2 or a range is no one number. */
 static int64_t as_count(const char *text)
 {
-    struct number number = number_parse(text ? text : "");
-    return number.kind == NUMBER_INTEGER && number.integer > 0 ? number.integer : 0;
+    int64_t count = 0;
+    return number_parse_whole(text, 1, INT64_MAX, &count) ? count : 0;
 }
 
 static const char *first_variable(const char *const *names)

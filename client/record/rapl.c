@@ -42,10 +42,10 @@ struct rapl {
 static int64_t read_counter(const char *path)
 {
     struct arena arena = {0};
-    const char *text = system_read_line(&arena, path);
-    struct number number = number_parse(text ? text : "");
+    int64_t reading = -1;
+    number_parse_whole(system_read_line(&arena, path), 0, INT64_MAX, &reading);
     arena_release(&arena);
-    return number.kind == NUMBER_INTEGER && number.integer >= 0 ? number.integer : -1;
+    return reading;
 }
 
 /* Returns 0 or an errno value. The zones "core" and "uncore" are parts of their package, and "psys" covers

@@ -158,21 +158,13 @@ static int fail_in_transit(struct transfer *transfer, CURLcode code)
 
 static enum error_kind kind_of_status(long status)
 {
-    static const struct {
-        long status;
-        enum error_kind kind;
-    } kinds[] = {
-        {400, ERROR_INVALID},     {401, ERROR_UNAUTHORIZED}, {403, ERROR_FORBIDDEN},
-        {404, ERROR_NOT_FOUND},   {408, ERROR_UNAVAILABLE},  {409, ERROR_CONFLICT},
-        {413, ERROR_TOO_LARGE},   {422, ERROR_UNSUITABLE},   {429, ERROR_UNAVAILABLE},
-        {502, ERROR_UNAVAILABLE}, {503, ERROR_UNAVAILABLE},  {504, ERROR_UNAVAILABLE},
-        {507, ERROR_NO_SPACE},
-    };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i].status == status)
-            return kinds[i].kind;
+    bool proxy_may_recover = status == 408 || status == 429 || status == 502 || status == 504;
+    for (enum error_kind kind = 0; kind < ERROR_KIND_COUNT; kind++) {
+        /* The others of these statuses are for the client's own use. */
+        if (error_http_statuses[kind] == status && kind != ERROR_NONE && kind != ERROR_USAGE)
+            return kind;
     }
-    return ERROR_SYSTEM;
+    return proxy_may_recover ? ERROR_UNAVAILABLE : ERROR_SYSTEM;
 }
 
 static int fail_by_status(struct transfer *transfer)

@@ -27,22 +27,14 @@ void file_random_id(char id[RANDOM_ID_BYTES])
 static int write_synced(const char *path, const char *bytes, size_t length, mode_t mode)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor < 0)
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!file)
         return errno;
-    int fault = 0;
-    for (size_t done = 0; !fault && done < length;) {
-        ssize_t written = write(descriptor, bytes + done, length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            fault = errno;
-    }
-    if (!fault && fsync(descriptor) < 0 && errno != EINVAL)
-        fault = errno;
+    bool written = fwrite(bytes, 1, length, file) == length && fflush(file) == 0 &&
+                   (fsync(descriptor) == 0 || errno == EINVAL);
+    int fault = written ? 0 : errno;
     /* NFS may report a full quota only now. */
-    if (close(descriptor) < 0 && !fault)
-        fault = errno;
-    return fault;
+    return fclose(file) != 0 && !fault ? errno : fault;
 }
 
 static void sync_directory(const char *directory)

@@ -136,14 +136,13 @@ static void view_legend(struct page *page, const json_t *rows, const json_t *thr
 
 static void view_compared_metrics(struct page *page, const json_t *answer, const struct arguments *arguments)
 {
-    static const char *const groups[] = {"time", "energy", "counters", "rates", "other"};
     const json_t *metrics = json_object_get(answer, "metrics");
     size_t count = json_array_size(metrics);
     bool whole = view_row_limit(arguments, count, SHORT_LIST) == count;
     size_t shown = 0;
-    for (size_t g = 0; g < COUNT_OF(groups); g++) {
+    for (size_t g = 0; g < COUNT_OF(view_metric_groups); g++) {
         /* A table for each group, so that wide counts do not crowd out the intervals of the times. */
-        const char *title = view_group_title(groups[g]);
+        const char *title = view_group_title(view_metric_groups[g]);
         struct table table = judged_table(page, title, "A", "B");
         table.titled = true;
         size_t undecided = 0;

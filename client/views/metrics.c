@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "client/views/views.h"
-#include "common/run/run_json.h"
 #include "common/util/text.h"
 
 enum { MAX_SAMPLES_LISTED = 6 };
@@ -110,20 +109,19 @@ static const char *describe(struct page *page, const char *name, const json_t *m
 
 void view_metrics(struct page *page, json_t *metrics)
 {
-    static const char *const groups[] = {"time", "energy", "counters", "rates", "other"};
     static const struct column columns[] = {
         {"", COLUMN_WRAP}, {"", COLUMN_NUMBER}, {"", COLUMN_TEXT, .joined = true}, {"", COLUMN_WRAP}};
     struct table table = TABLE_OF(page, columns);
-    for (size_t g = 0; g < COUNT_OF(groups); g++) {
+    for (size_t g = 0; g < COUNT_OF(view_metric_groups); g++) {
         size_t cells_before = table.cell_count;
         const char *name = NULL;
         json_t *metric = NULL;
         json_object_foreach (metrics, name, metric) {
             const char *unit = member_text(metric, "unit");
-            if (!text_equal(vocabulary_group(name, unit), groups[g]))
+            if (!text_equal(vocabulary_group(name, unit), view_metric_groups[g]))
                 continue;
             if (table.cell_count == cells_before)
-                table_add_section(&table, view_group_title(groups[g]));
+                table_add_section(&table, view_group_title(view_metric_groups[g]));
             struct scale scale = figure_scale(unit, member_real(metric, "value"));
             table_add(&table, page_format(page, "  %s", name));
             table_add(&table, spell_scaled(page, json_object_get(metric, "value"), scale));

@@ -20,6 +20,8 @@ void view_left_out(struct page *page, size_t count, const char *noun)
                                         text_ends_with(noun, "s") ? "" : figure_plural(count)));
 }
 
+const char *const view_metric_groups[] = {"time", "energy", "counters", "rates", "other"};
+
 const char *view_group_title(const char *group)
 {
     return text_equal(group, "time")       ? "Time"

@@ -27,7 +27,8 @@ void view_region_details(struct page *page, json_t *run, const char *name);
 void view_warnings(struct page *page, const json_t *warnings);
 /* "... and N more; --all shows them", if `count` is not 0. */
 void view_left_out(struct page *page, size_t count, const char *noun);
-/* The heading for a metric's group. */
+/* The groups of metrics in the order shown, and the heading for one. */
+extern const char *const view_metric_groups[5];
 const char *view_group_title(const char *group);
 /* A verdict in words, with a colour that repeats them. */
 void view_add_verdict(struct table *table, const json_t *judged);

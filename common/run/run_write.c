@@ -35,16 +35,14 @@ void run_write_location(struct json_writer *writer, const struct location *locat
     writer_put_text(writer, "node", location->node);
     writer_put_number(writer, "rank", location->rank);
     writer_put_number(writer, "thread", location->thread);
-    if (location->helper)
-        writer_put_boolean(writer, "helper", true);
+    writer_put_mark(writer, "helper", location->helper);
     write_members(writer, &location->extra);
     writer_close(writer, '}');
 }
 
 static void write_summary(struct json_writer *writer, const struct summary *summary)
 {
-    writer_key(writer, "summary");
-    writer_open(writer, '{');
+    writer_put_open(writer, "summary", '{');
     writer_put_number(writer, "n", summary->n);
     writer_put_number(writer, "min", summary->min);
     writer_put_number(writer, "median", summary->median);
@@ -52,8 +50,7 @@ static void write_summary(struct json_writer *writer, const struct summary *summ
     writer_put_number(writer, "max", summary->max);
     writer_put_number(writer, "stddev", summary->stddev);
     if (summary->quantile_count) {
-        writer_key(writer, "quantiles");
-        writer_open(writer, '{');
+        writer_put_open(writer, "quantiles", '{');
         for (size_t i = 0; i < summary->quantile_count; i++) {
             char probability[NUMBER_TEXT_BYTES];
             number_format(number_real(summary->quantiles[i].probability), probability);
@@ -66,8 +63,7 @@ static void write_summary(struct json_writer *writer, const struct summary *summ
 
 static void write_across(struct json_writer *writer, const struct across *across)
 {
-    writer_key(writer, "across");
-    writer_open(writer, '{');
+    writer_put_open(writer, "across", '{');
     writer_put_number(writer, "n", across->n);
     writer_put_number(writer, "min", across->min);
     writer_put_number(writer, "mean", across->mean);
@@ -83,8 +79,7 @@ static void put_numbers(struct json_writer *writer, const char *key, const struc
 
 static void write_metric(struct json_writer *writer, const struct metric *metric)
 {
-    writer_key(writer, metric->name);
-    writer_open(writer, '{');
+    writer_put_open(writer, metric->name, '{');
     writer_put_number(writer, "value", metric->value);
     writer_put_text(writer, "unit", metric->unit);
     if (metric->basis != BASIS_DEFAULT || text_equal(metric->unit, "W") || text_equal(metric->unit, "J"))
@@ -102,15 +97,13 @@ static void write_metric(struct json_writer *writer, const struct metric *metric
         put_numbers(writer, "per_location", &metric->per_location);
     else if (metric->has_per_location)
         writer_put_boolean(writer, "has_per_location", true);
-    if (metric->derived)
-        writer_put_boolean(writer, "derived", true);
+    writer_put_mark(writer, "derived", metric->derived);
     writer_close(writer, '}');
 }
 
 static void write_metrics(struct json_writer *writer, const struct metrics *metrics)
 {
-    writer_key(writer, "metrics");
-    writer_open(writer, '{');
+    writer_put_open(writer, "metrics", '{');
     for (size_t i = 0; i < metrics->count; i++)
         write_metric(writer, metrics->items[i]);
     writer_close(writer, '}');
@@ -154,8 +147,7 @@ static void put_list(struct json_writer *writer, const char *key, const struct r
 {
     if (!count)
         return;
-    writer_key(writer, key);
-    writer_open(writer, '[');
+    writer_put_open(writer, key, '[');
     for (size_t i = 0; i < count; i++)
         write_entry(writer, run, i);
     writer_close(writer, ']');
@@ -166,8 +158,7 @@ static void write_source(struct json_writer *writer, const struct run *run)
     const struct source *source = &run->source;
     if (!source->fields.count && !source->warnings.count && !source->attached_count)
         return;
-    writer_key(writer, "source");
-    writer_open(writer, '{');
+    writer_put_open(writer, "source", '{');
     write_members(writer, &source->fields);
     writer_key(writer, "warnings");
     write_texts(writer, &source->warnings);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/util/member.h"
+
 static void begin_cell(struct csv_writer *writer)
 {
     if (writer->after_cell)
@@ -46,4 +48,13 @@ void csv_end_row(struct csv_writer *writer)
 {
     buffer_add(writer->out, "\r\n");
     writer->after_cell = false;
+}
+
+void csv_json(struct csv_writer *writer, const json_t *value)
+{
+    char scratch[NUMBER_TEXT_BYTES];
+    if (json_is_number(value))
+        csv_number(writer, number_from_json(value));
+    else
+        csv_text(writer, member_spelling(value, scratch));
 }

@@ -14,4 +14,6 @@ struct csv_writer {
 void csv_text(struct csv_writer *writer, const char *text);
 /* An absent number is an empty cell. */
 void csv_number(struct csv_writer *writer, struct number number);
+/* Anything but a string, a number or a boolean is an empty cell. */
+void csv_json(struct csv_writer *writer, const json_t *value);
 void csv_end_row(struct csv_writer *writer);

@@ -64,3 +64,8 @@ int error_at_column(struct error *error, int column, const char *format, ...)
     error->column = column;
     return -1;
 }
+
+const unsigned error_http_statuses[ERROR_KIND_COUNT] = {
+    [ERROR_NONE] = 500,         [ERROR_USAGE] = 400,       [ERROR_INVALID] = 400,   [ERROR_UNSUITABLE] = 422,
+    [ERROR_UNAUTHORIZED] = 401, [ERROR_FORBIDDEN] = 403,   [ERROR_NOT_FOUND] = 404, [ERROR_CONFLICT] = 409,
+    [ERROR_TOO_LARGE] = 413,    [ERROR_UNAVAILABLE] = 503, [ERROR_NO_SPACE] = 507,  [ERROR_SYSTEM] = 500};

@@ -16,7 +16,9 @@ enum error_kind {
     ERROR_UNAVAILABLE, /* worth trying again later */
     ERROR_NO_SPACE,
     ERROR_SYSTEM,
+    ERROR_KIND_COUNT,
 };
+extern const unsigned error_http_statuses[ERROR_KIND_COUNT];
 
 /* Room for a path, the offending value and a remedy; longer messages are cut between characters. */
 enum { ERROR_MESSAGE_BYTES = 1024, ERROR_CODE_BYTES = 16 };

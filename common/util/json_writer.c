@@ -168,6 +168,18 @@ void writer_put_integer(struct json_writer *writer, const char *key, int64_t val
     writer_put_number(writer, key, number_integer(value));
 }
 
+void writer_put_open(struct json_writer *writer, const char *key, char bracket)
+{
+    writer_key(writer, key);
+    writer_open(writer, bracket);
+}
+
+void writer_put_mark(struct json_writer *writer, const char *key, bool is_set)
+{
+    if (is_set)
+        writer_put_boolean(writer, key, true);
+}
+
 void writer_put_boolean(struct json_writer *writer, const char *key, bool value)
 {
     writer_key(writer, key);

@@ -29,5 +29,8 @@ void writer_raw(struct json_writer *writer, const char *json);
 void writer_put_text(struct json_writer *writer, const char *key, const char *text);
 void writer_put_number(struct json_writer *writer, const char *key, struct number number);
 void writer_put_integer(struct json_writer *writer, const char *key, int64_t value);
+void writer_put_open(struct json_writer *writer, const char *key, char bracket);
+/* A member that is either true or left out. */
+void writer_put_mark(struct json_writer *writer, const char *key, bool is_set);
 void writer_put_boolean(struct json_writer *writer, const char *key, bool value);
 void writer_put_time(struct json_writer *writer, const char *key, int64_t time_us);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/text.h"
+
 /* From here on, a double no longer holds every integer. */
 #define EXACT_LIMIT 9007199254740992.0
 #define INT64_LIMIT 9223372036854775808.0
@@ -342,4 +344,21 @@ json_t *number_to_json(struct number number)
 int number_order_integers(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+bool number_parse_whole(const char *text, int64_t min, int64_t max, int64_t *value)
+{
+    struct number number = number_parse(text ? text : "");
+    bool fits = number.kind == NUMBER_INTEGER && number.integer >= min && number.integer <= max;
+    *value = fits ? number.integer : *value;
+    return fits;
+}
+
+struct number number_parse_fraction(const char *text)
+{
+    bool percent = text_ends_with(text, "%");
+    char *digits = memory_format("%.*s", (int)strlen(text) - percent, text);
+    struct number fraction = number_shift(number_parse(digits), percent ? -2 : 0);
+    free(digits);
+    return number_value(fraction) >= 0 && (percent || number_value(fraction) < 1) ? fraction : NO_NUMBER;
 }

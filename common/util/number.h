@@ -45,6 +45,10 @@ struct number number_shift(struct number number, int exponent);
 
 /* Reads all of `text` as [+-]digits[.digits][e[+-]digits]; absent if it is anything else. */
 struct number number_parse(const char *text);
+/* False, leaving `value` as it is, for NULL and for anything but a whole number in the range. */
+bool number_parse_whole(const char *text, int64_t min, int64_t max, int64_t *value);
+/* "2%" or "0.02". A bare 2 is absent: 200% would switch a CI gate off, and nobody means it. */
+struct number number_parse_fraction(const char *text);
 /* The shortest text that reads back as the same number; "" when absent. Returns its length. */
 size_t number_format(struct number number, char text[NUMBER_TEXT_BYTES]);
 /* Finds the smallest `decimals` (up to 15) for which value == *scaled / 10^decimals exactly; else -1. */

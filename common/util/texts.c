@@ -33,3 +33,18 @@ void texts_join(struct buffer *out, struct texts texts, const char *separator)
         buffer_add(out, texts.items[i]);
     }
 }
+
+size_t texts_index_add(struct text_index *index, struct arena *arena, const char *name)
+{
+    size_t position = index->names.count;
+    if (!lookup_find(&index->positions, name, &position)) {
+        texts_append(&index->names, arena, name);
+        lookup_put(&index->positions, arena, index->names.items[position], position);
+    }
+    return position;
+}
+
+bool texts_index_has(const struct text_index *index, const char *name)
+{
+    return lookup_find(&index->positions, name, NULL);
+}

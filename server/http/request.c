@@ -1,7 +1,7 @@
 #include "server/http/request.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 #include "common/util/json_reader.h"
@@ -18,14 +18,10 @@ int request_integer(const struct http_request *request, const char *name, int64_
                     int64_t *value, struct error *error)
 {
     const char *text = request_text(request, name);
-    if (!text)
-        return 0;
-    struct number number = number_parse(text);
-    if (number.kind != NUMBER_INTEGER || number.integer < min || number.integer > max)
+    if (text && !number_parse_whole(text, min, max, value))
         return error_set(error, ERROR_USAGE,
                          "%s: expected a whole number from %" PRId64 " to %" PRId64 ", not \"%.60s\"", name,
                          min, max, text);
-    *value = number.integer;
     return 0;
 }
 
@@ -43,18 +39,10 @@ int request_boolean(const struct http_request *request, const char *name, bool *
 int request_fraction(const struct http_request *request, const char *name, double *value, struct error *error)
 {
     const char *text = request_text(request, name);
-    if (!text)
-        return 0;
-    bool percent = text_ends_with(text, "%");
-    char *digits = memory_format("%.*s", (int)(strlen(text) - percent), text);
-    double fraction = number_value(number_shift(number_parse(digits), percent ? -2 : 0));
-    free(digits);
-    /* A bare 2 is more likely a forgotten sign than 200%. */
-    if (!(fraction >= 0) || (!percent && fraction >= 1))
+    if (text && isnan(*value = number_value(number_parse_fraction(text))))
         return error_set(error, ERROR_USAGE,
                          "%s: \"%s\" is neither a percentage such as 2%% nor a fraction below 1 such as 0.02",
                          name, text);
-    *value = fraction;
     return 0;
 }
 

@@ -17,18 +17,13 @@ enum { SHORTEST_COMPRESSED_BYTES = 8192, STREAM_BLOCK_BYTES = 65536 };
     "connect-src 'self'; "                                                                             \
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-static const unsigned statuses[] = {
-    [ERROR_NONE] = 500,         [ERROR_USAGE] = 400,       [ERROR_INVALID] = 400,   [ERROR_UNSUITABLE] = 422,
-    [ERROR_UNAUTHORIZED] = 401, [ERROR_FORBIDDEN] = 403,   [ERROR_NOT_FOUND] = 404, [ERROR_CONFLICT] = 409,
-    [ERROR_TOO_LARGE] = 413,    [ERROR_UNAVAILABLE] = 503, [ERROR_NO_SPACE] = 507,  [ERROR_SYSTEM] = 500};
-
 void respond_prepare_problem(struct reply *reply, const struct error *error, bool wrong_method)
 {
     size_t line = reply->error_line;
     if (reply->stream.release)
         reply->stream.release(reply->stream.state);
     buffer_release(&reply->body);
-    *reply = (struct reply){wrong_method ? MHD_HTTP_METHOD_NOT_ALLOWED : statuses[error->kind],
+    *reply = (struct reply){wrong_method ? MHD_HTTP_METHOD_NOT_ALLOWED : error_http_statuses[error->kind],
                             "application/problem+json"};
     struct json_writer writer = {.out = &reply->body};
     writer_open(&writer, '{');

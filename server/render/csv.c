@@ -12,20 +12,10 @@
 
 #define FIXED_COLUMNS "id app machine started status tags"
 
-static void add_column(struct csv_names *columns, struct arena *memory, const char *name)
-{
-    size_t at;
-    if (lookup_find(&columns->by_name, name, &at))
-        return;
-    struct texts *names = &columns->names;
-    texts_append(names, memory, name);
-    lookup_put(&columns->by_name, memory, names->items[names->count - 1], names->count - 1);
-}
-
-static void add_words(struct csv_names *columns, struct arena *memory, const char *words)
+static void add_words(struct text_index *columns, struct arena *memory, const char *words)
 {
     for (size_t length; (length = strcspn(words, " ")); words += length + (words[length] == ' '))
-        add_column(columns, memory, arena_slice(memory, words, length));
+        texts_index_add(columns, memory, arena_slice(memory, words, length));
 }
 
 void csv_gather_columns(struct csv_columns *csv, const struct run_page *page)
@@ -34,40 +24,40 @@ void csv_gather_columns(struct csv_columns *csv, const struct run_page *page)
         const struct run *run = page->runs.items[i];
         const struct metric **shown = memory_alloc(run->metrics.count, sizeof *shown);
         for (size_t j = 0; j < run->params.count; j++)
-            add_column(&csv->params, &csv->memory, run->params.items[j].name);
+            texts_index_add(&csv->params, &csv->memory, run->params.items[j].name);
         for (size_t j = 0, count = listing_shown_metrics(page, run, shown); j < count; j++)
-            add_column(&csv->metrics, &csv->memory, shown[j]->name);
+            texts_index_add(&csv->metrics, &csv->memory, shown[j]->name);
         free(shown);
     }
     for (size_t i = 0; i < page->metrics.count; i++)
-        add_column(&csv->metrics, &csv->memory, page->metrics.items[i]);
+        texts_index_add(&csv->metrics, &csv->memory, page->metrics.items[i]);
     for (size_t i = 0; i < page->env.count; i++)
-        add_column(&csv->env, &csv->memory, page->env.items[i]);
+        texts_index_add(&csv->env, &csv->memory, page->env.items[i]);
 }
 
 /* A name gets its scope where it would otherwise be taken for an earlier column, as in a filter. */
 void csv_write_header(struct csv_columns *csv, struct buffer *out)
 {
-    struct csv_names header = {0};
-    const struct csv_names *parts[] = {&csv->params, &csv->env, &csv->metrics};
+    struct text_index header = {0};
+    const struct text_index *parts[] = {&csv->params, &csv->env, &csv->metrics};
     static const enum scope scopes[] = {SCOPE_PARAMS, SCOPE_ENV, SCOPE_METRICS};
     struct csv_writer writer = {.out = out};
     add_words(&header, &csv->memory, FIXED_COLUMNS);
     for (size_t i = 0; i < header.names.count; i++)
         csv_text(&writer, header.names.items[i]);
-    for (size_t i = 0, at; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
         for (size_t j = 0; j < parts[i]->names.count; j++) {
             const char *name = parts[i]->names.items[j];
-            if (parts[i] == &csv->env || lookup_find(&header.by_name, name, &at))
+            if (parts[i] == &csv->env || texts_index_has(&header, name))
                 name = arena_format(&csv->memory, "%s%s", names_scope_prefix(scopes[i]), name);
-            add_column(&header, &csv->memory, name);
+            texts_index_add(&header, &csv->memory, name);
             csv_text(&writer, name);
         }
     csv_end_row(&writer);
 }
 
 static void write_fields(struct csv_writer *writer, const struct fields *fields,
-                         const struct csv_names *columns)
+                         const struct text_index *columns)
 {
     for (size_t i = 0; i < columns->names.count; i++) {
         const struct field *field = fields_find(fields, columns->names.items[i]);
@@ -111,25 +101,23 @@ static void write_cell(struct csv_writer *writer, json_t *value)
         else
             writer_tree(&(struct json_writer){.out = &joined}, entry);
     }
-    if (json_is_number(value))
-        csv_number(writer, number_from_json(value));
-    else if (json_is_boolean(value))
-        csv_text(writer, json_is_true(value) ? "true" : "false");
+    if (json_is_array(value))
+        csv_text(writer, joined.data);
     else
-        csv_text(writer, json_is_array(value) ? joined.data : json_string_value(value));
+        csv_json(writer, value);
     buffer_release(&joined);
 }
 
 void csv_write_objects(struct buffer *out, json_t *objects, const char *keys)
 {
     struct arena memory = {0};
-    struct csv_names own = {0}, params = {0};
+    struct text_index own = {0}, params = {0};
     struct csv_writer writer = {.out = out};
     add_words(&own, &memory, keys);
     for (size_t i = 0; i < json_array_size(objects); i++) {
         json_t *inner = json_object_get(json_array_get(objects, i), "params");
         for (void *at = json_object_iter(inner); at; at = json_object_iter_next(inner, at))
-            add_column(&params, &memory, json_object_iter_key(at));
+            texts_index_add(&params, &memory, json_object_iter_key(at));
     }
     for (size_t j = 0; j < own.names.count; j++)
         csv_text(&writer, own.names.items[j]);

@@ -3,16 +3,11 @@
 
 #include "server/store/read/listing.h"
 
-struct csv_names {
-    struct texts names;
-    struct lookup by_name;
-};
-
 /* The header must name every param and metric that occurs, so all pages are gathered before any is written.
  * Zero-initialise it, and release `memory`. */
 struct csv_columns {
     struct arena memory;
-    struct csv_names params, metrics, env;
+    struct text_index params, metrics, env;
 };
 
 void csv_gather_columns(struct csv_columns *csv, const struct run_page *page);

@@ -8,14 +8,12 @@ static void write_listed_metric(struct json_writer *writer, const struct run *ru
                                 const struct metric *metric)
 {
     enum basis basis = derive_common_basis(run, metric);
-    writer_key(writer, metric->name);
-    writer_open(writer, '{');
+    writer_put_open(writer, metric->name, '{');
     writer_put_number(writer, "value", derive_value_on(run, metric, basis));
     writer_put_text(writer, "unit", metric->unit);
     if (basis != (text_equal(metric->unit, "W") ? BASIS_PER_NODE : BASIS_TOTAL))
         writer_put_text(writer, "basis", basis_name(basis));
-    if (metric->derived)
-        writer_put_boolean(writer, "derived", true);
+    writer_put_mark(writer, "derived", metric->derived);
     writer_close(writer, '}');
 }
 
@@ -32,8 +30,7 @@ static void write_listed_run(struct json_writer *writer, const struct run_page *
         writer_key(writer, "env");
         run_write_fields(writer, &env);
     }
-    writer_key(writer, "metrics");
-    writer_open(writer, '{');
+    writer_put_open(writer, "metrics", '{');
     for (size_t i = 0, count = listing_shown_metrics(page, run, shown); i < count; i++)
         write_listed_metric(writer, run, shown[i]);
     writer_close(writer, '}');
@@ -44,8 +41,7 @@ void listing_json_write(struct buffer *out, const struct run_page *page)
 {
     struct json_writer writer = {.out = out};
     writer_open(&writer, '{');
-    writer_key(&writer, "runs");
-    writer_open(&writer, '[');
+    writer_put_open(&writer, "runs", '[');
     for (size_t i = 0; i < page->runs.count; i++)
         write_listed_run(&writer, page, page->runs.items[i]);
     writer_close(&writer, ']');

@@ -19,7 +19,7 @@ ALLOWED = {
     "client/import": ["client/import/*"],
     "client/output": [],
     "client/record": ["client/import"],
-    "client/cli": ["client/import", "client/output"],
+    "client/cli": ["client/import", "client/import/input", "client/import/text", "client/output"],
     "client/export": ["client/output"],
     "client/views": ["client/cli", "client/output"],
     "client/transport": ["client/cli", "client/output"],

@@ -115,7 +115,7 @@ static void read_meta(struct run *run, json_t *meta)
 /* The averages in meta.json may be per node, socket or core, so watts per node are taken from the series. */
 static void add_power(struct run *run, const char *metric, size_t first_series)
 {
-    struct word_index hosts = {0};
+    struct text_index hosts = {0};
     double watts = 0;
     size_t known = 0;
     while (known < COUNT_OF(POWERS) && !word_is(metric, POWERS[known][0]))
@@ -128,7 +128,7 @@ static void add_power(struct run *run, const char *metric, size_t first_series)
         if (present == 0 || !text_equal(unit_base(series->unit), "W"))
             continue;
         watts += number_value(unit_convert(numbers_sum(&series->v), series->unit)) / (double)present;
-        word_index_add(&hosts, &run->arena, words_split(&run->arena, series->scope, '/').items[0]);
+        texts_index_add(&hosts, &run->arena, words_split(&run->arena, series->scope, '/').items[0]);
     }
     if (watts > 0)
         run_set_metric(run, &run->metrics, POWERS[known][1], number_real(watts / (double)hosts.names.count),

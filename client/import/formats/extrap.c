@@ -15,7 +15,7 @@ struct extrap_point {
 
 struct extrap_file {
     struct input *input;
-    struct word_index keys;
+    struct text_index keys;
     struct extrap_point *points;
     /* For the text form. */
     struct texts parameters;
@@ -51,7 +51,7 @@ static struct extrap_point *find_point(struct extrap_file *study, struct run *ru
     struct buffer key = {0};
     size_t count = study->keys.names.count;
     fields_add_key(&key, &run->params);
-    size_t position = word_index_add(&study->keys, &study->input->arena, buffer_text(&key));
+    size_t position = texts_index_add(&study->keys, &study->input->arena, buffer_text(&key));
     if (position == count) {
         study->points = arena_grow(&study->input->arena, study->points, count, sizeof *study->points);
         study->points[position].run = run;

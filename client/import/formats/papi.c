@@ -19,8 +19,8 @@ struct papi_reader {
     size_t files;
     size_t most_threads;
     bool is_old;
-    struct word_index levels; /* events that are readings, not counts */
-    struct word_index shared; /* events of a package or device, which every thread on it sees */
+    struct text_index levels; /* events that are readings, not counts */
+    struct text_index shared; /* events of a package or device, which every thread on it sees */
 };
 
 /* One thread of one file. */
@@ -141,7 +141,7 @@ static int add_value(struct thread *thread, struct metrics *metrics, const char 
     }
     struct metric *metric = metric_of(run, metrics, event, unit);
     if (is_level || word_after(event, "rapl:::") || word_after(event, "nvml:::"))
-        word_index_add(is_level ? &reader->levels : &reader->shared, &run->arena, metric->name);
+        texts_index_add(is_level ? &reader->levels : &reader->shared, &run->arena, metric->name);
     if (!is_level) {
         facts_add_at(run, metric, thread->location, number);
         return 0;
@@ -281,13 +281,13 @@ static void settle_headlines(struct papi_reader *reader, struct metrics *metrics
 {
     for (size_t i = 0, count = metrics->count; i < count; i++) {
         struct metric *metric = metrics->items[i];
-        bool is_level = word_index_has(&reader->levels, metric->name);
+        bool is_level = texts_index_has(&reader->levels, metric->name);
         size_t present = 0;
         for (size_t j = 0; j < metric->per_location.count; j++)
             present += !isnan(metric->per_location.values[j]);
         if (is_level) {
             metric->value = numbers_mean(&metric->per_location);
-        } else if (word_index_has(&reader->shared, metric->name)) {
+        } else if (texts_index_has(&reader->shared, metric->name)) {
             metric->value = numbers_max(&metric->per_location);
             metric->basis = reader->files > 1 ? BASIS_PER_NODE : BASIS_DEFAULT;
             if (present > 1)

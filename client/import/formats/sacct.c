@@ -126,11 +126,6 @@ static bool detect(struct input *input)
     return find_header(&report) || looks_headerless(input);
 }
 
-static const char *cell_of(const struct sacct_report *report, const struct row *row, const char *columns)
-{
-    return words_at(&row->cells, words_find(&report->header, columns));
-}
-
 /* sacct escapes nothing, so a bar in a job's name or command adds a cell. With one such column it is clear
  * where. */
 static int fit_width(const struct sacct_report *report, struct row *row, bool trailing_bar)
@@ -185,7 +180,7 @@ static int read_scaled(const struct sacct_report *report, struct run *run, const
                        const char *columns, int base, struct number *value)
 {
     static const char PREFIXES[] = "KMGTP";
-    const char *cell = cell_of(report, row, columns);
+    const char *cell = cells_under(&report->header, row, columns);
     const char *name = words_at(&report->header, words_find(&report->header, columns));
     const char *suffix;
     *value = NO_NUMBER;
@@ -211,7 +206,7 @@ static int read_scaled(const struct sacct_report *report, struct run *run, const
 static int read_time(const struct sacct_report *report, struct run *run, const struct row *row,
                      const char *column, const char *name)
 {
-    const char *cell = cell_of(report, row, column);
+    const char *cell = cells_under(&report->header, row, column);
     struct number seconds = text_ends_with(column, "Raw") ? numeral_or_absent(cell) : numeral_duration(cell);
     if (!number_present(seconds) && text_ends_with(cell, "+"))
         run_warn(run, "%s was cut to \"%s\" and is left out; sacct -P does not cut", column, cell);
@@ -235,7 +230,8 @@ static int read_measurements(const struct sacct_report *report, struct run *run,
         if (read_time(report, run, job, TIMES[i][0], TIMES[i][1]) < 0)
             return -1;
     }
-    const char *energy = *cell_of(report, job, "ConsumedEnergyRaw") ? "ConsumedEnergyRaw" : "ConsumedEnergy";
+    const char *energy =
+        *cells_under(&report->header, job, "ConsumedEnergyRaw") ? "ConsumedEnergyRaw" : "ConsumedEnergy";
     struct number joules;
     struct number nodes;
     struct number cores;
@@ -275,16 +271,16 @@ static int read_step(const struct sacct_report *report, struct run *run, const s
 static void describe(const struct sacct_report *report, struct run *run, const struct row *job)
 {
     const char *id = job->cells.items[report->id_column];
-    const char *name = cell_of(report, job, "JobName");
-    const char *state = cell_of(report, job, "State");
-    const char *exit_code = cell_of(report, job, "ExitCode");
+    const char *name = cells_under(&report->header, job, "JobName");
+    const char *state = cells_under(&report->header, job, "State");
+    const char *exit_code = cells_under(&report->header, job, "ExitCode");
     facts_source(run, "id", id);
     facts_env(run, "job_id", id);
     facts_app(run, name);
-    facts_machine(run, cell_of(report, job, "Cluster"));
-    facts_param(run, "input", cell_of(report, job, "SubmitLine"));
+    facts_machine(run, cells_under(&report->header, job, "Cluster"));
+    facts_param(run, "input", cells_under(&report->header, job, "SubmitLine"));
     facts_param(run, "array_task", strchr(id, '_') ? strchr(id, '_') + 1 : NULL);
-    date_set_started(report->input, run, cell_of(report, job, "Start"));
+    date_set_started(report->input, run, cells_under(&report->header, job, "Start"));
     run->failed = *state ? !word_after(state, "COMPLETED") : *exit_code && !word_is(exit_code, "0:0");
     if (report->rule && text_ends_with(name, "+") && !report->input->options->app)
         run_warn(run, "the job's name was cut to \"%s\"; give it with --app, or run sacct -P", name);
@@ -297,9 +293,9 @@ static void describe(const struct sacct_report *report, struct run *run, const s
 
 static const char *reason_to_skip(const struct sacct_report *report, const struct row *job)
 {
-    const char *state = cell_of(report, job, "State");
-    const char *start = cell_of(report, job, "Start");
-    bool no_time = number_value(numeral_duration(cell_of(report, job, "Elapsed"))) == 0;
+    const char *state = cells_under(&report->header, job, "State");
+    const char *start = cells_under(&report->header, job, "Start");
+    bool no_time = number_value(numeral_duration(cells_under(&report->header, job, "Elapsed"))) == 0;
     if (word_after(state, "PENDING") || word_is_one_of(start, "None|Unknown") ||
         (no_time && word_after(state, "CANCELLED")))
         return "never started";
@@ -340,8 +336,8 @@ static bool is_step_of(const struct sacct_report *report, const struct row *row,
 {
     const char *id = row->cells.items[report->id_column];
     if (text_ends_with(id, "+") && !strchr(id, '.') && strncmp(id, job_id, strlen(id) - 1) == 0)
-        return word_is_one_of(cell_of(report, row, "JobName"), "batch|extern") ||
-               !*cell_of(report, row, "Partition|User");
+        return word_is_one_of(cells_under(&report->header, row, "JobName"), "batch|extern") ||
+               !*cells_under(&report->header, row, "Partition|User");
     return text_starts_with(id, job_id) && id[strlen(job_id)] == '.';
 }
 

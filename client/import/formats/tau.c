@@ -31,7 +31,7 @@ struct timer {
 struct tau_reader {
     struct run *run;
     struct digest digest;
-    struct word_index threads, ranks, hosts, counted;
+    struct text_index threads, ranks, hosts, counted;
     const char *clock; /* the metric that is `time` */
 };
 
@@ -105,7 +105,7 @@ static void read_attribute(struct profile *profile, const char *name, const char
     struct run *run = reader->run;
     if (word_is(name, "Hostname") && *value) {
         run->locations[profile->location].node = arena_text(&run->arena, value);
-        word_index_add(&reader->hosts, &run->arena, value);
+        texts_index_add(&reader->hosts, &run->arena, value);
     } else if (profile->location > 0 || word_is_one_of(name, SKIPPED_METADATA) || word_after(name, "TAU_") ||
                word_after(name, "CRAY_")) {
         return;
@@ -250,14 +250,14 @@ static void discount_samples(struct profile *profile, const struct timer *timer)
 static void add_timers(struct profile *profile)
 {
     struct run *run = profile->reader->run;
-    struct word_index path_ends = {0};
+    struct text_index path_ends = {0};
     struct number largest = NO_NUMBER;
     size_t longest = 0;
     for (size_t i = 0; i < profile->count; i++) {
         const struct timer *timer = &profile->timers[i];
         longest = timer->path.count > longest ? timer->path.count : longest;
         if (timer->path.count > 1)
-            word_index_add(&path_ends, &profile->input->arena, timer->path.items[timer->path.count - 1]);
+            texts_index_add(&path_ends, &profile->input->arena, timer->path.items[timer->path.count - 1]);
         else if (*timer->path.items[0] != '[' && !(number_value(largest) >= number_value(timer->inclusive)))
             largest = timer->inclusive;
         discount_samples(profile, timer);
@@ -265,7 +265,7 @@ static void add_timers(struct profile *profile)
     facts_add_at(run, metric_of(profile, &run->metrics, false), profile->location, largest);
     for (size_t i = 0; i < profile->count; i++) {
         const struct timer *timer = &profile->timers[i];
-        if (timer->path.count == 1 && word_index_has(&path_ends, timer->path.items[0]))
+        if (timer->path.count == 1 && texts_index_has(&path_ends, timer->path.items[0]))
             continue;
         struct region *region = region_of(profile, timer, longest);
         set_source(run, region);
@@ -336,12 +336,12 @@ static void choose_location(struct profile *profile, const char *file_name)
     struct texts parts =
         words_split(&run->arena, is_profile_name(file_name) ? file_name : "profile.0.0.0", '.');
     profile->location =
-        word_index_add(&reader->threads, &run->arena, words_join(&run->arena, &parts, 1, 4, "."));
+        texts_index_add(&reader->threads, &run->arena, words_join(&run->arena, &parts, 1, 4, "."));
     profile->is_first = profile->location == run->location_count;
     if (!profile->is_first)
         return;
     run_add_location(run, NULL, facts_ordinal(words_at(&parts, 1)), facts_ordinal(words_at(&parts, 3)));
-    word_index_add(&reader->ranks, &run->arena, words_at(&parts, 1));
+    texts_index_add(&reader->ranks, &run->arena, words_at(&parts, 1));
     if (number_value(number_parse(words_at(&parts, 2))) > 0)
         fields_set_guessed(&run->locations[profile->location].extra, &run->arena, "context", parts.items[2]);
 }
@@ -363,10 +363,10 @@ static int read_profile(struct tau_reader *reader, struct input *input)
     profile.unit = word_is_one_of(profile.metric, WALL_CLOCKS "|" OTHER_CLOCKS) ? "us" : NULL;
     choose_location(&profile, basename(input->path));
     const char *key = arena_format(&input->arena, "%zu %s", profile.location, profile.metric);
-    if (word_index_has(&reader->counted, key))
+    if (texts_index_has(&reader->counted, key))
         return input_fail(input, 1, "the directory has two files of %s for this thread; move one away",
                           profile.metric);
-    word_index_add(&reader->counted, &reader->run->arena, key);
+    texts_index_add(&reader->counted, &reader->run->arena, key);
     if (header && profile.is_first)
         read_metadata(&profile, header->text);
     if (read_timers(&profile, leading_count(title)) < 0 || read_user_events(&profile) < 0)

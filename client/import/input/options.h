@@ -5,7 +5,7 @@
 
 enum date_order { DATE_ORDER_UNKNOWN, DATE_ORDER_DMY, DATE_ORDER_MDY, DATE_ORDER_YMD };
 
-/* Zero-initialise it, and fill it through import_flags; it owns its texts through its arena. */
+/* Zero-initialise it. It owns its texts through its arena. */
 struct import_options {
     struct arena arena;
 

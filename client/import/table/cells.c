@@ -137,3 +137,8 @@ void cells_digest(struct digest *digest, const struct texts *cells)
         digest_add(digest, *filled.items[i] ? filled.items[i] : "\x1f");
     digest_add(digest, "\x1e");
 }
+
+const char *cells_under(const struct texts *header, const struct row *row, const char *columns)
+{
+    return words_at(&row->cells, words_find(header, columns));
+}

@@ -20,6 +20,8 @@ struct texts cells_split(struct arena *arena, const char *text, char separator);
 char cells_separator(const char *text);
 /* A line of dashes, bars and the like, or a Markdown fence. */
 bool cells_is_rule(const char *text);
+/* Under the first heading that is one of `columns` ("a|b"); "" if there is none. */
+const char *cells_under(const struct texts *header, const struct row *row, const char *columns);
 /* Drops the empty cells at the end. */
 void cells_trim(struct texts *cells);
 /* All rows from the line at position `first` on, but for blank ones and rules. A quoted cell may span lines.

@@ -179,19 +179,3 @@ size_t words_find(const struct texts *words, const char *choices)
     }
     return WORD_NOT_FOUND;
 }
-
-size_t word_index_add(struct word_index *catalog, struct arena *arena, const char *name)
-{
-    size_t position;
-    if (lookup_find(&catalog->positions, name, &position))
-        return position;
-    position = catalog->names.count;
-    texts_borrow(&catalog->names, arena, arena_text(arena, name));
-    lookup_put(&catalog->positions, arena, catalog->names.items[position], position);
-    return position;
-}
-
-bool word_index_has(const struct word_index *catalog, const char *name)
-{
-    return lookup_find(&catalog->positions, name, NULL);
-}

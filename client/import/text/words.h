@@ -31,12 +31,3 @@ const char *words_at(const struct texts *words, size_t position);
 /* The position of the first that is one of `choices`, or WORD_NOT_FOUND, which is past every end. */
 size_t words_find(const struct texts *words, const char *choices);
 #define WORD_NOT_FOUND SIZE_MAX
-
-/* Numbers distinct names in the order in which they are first met. Zero-initialise it. */
-struct word_index {
-    struct texts names;
-    struct lookup positions;
-};
-/* Copies a new name into the arena. */
-size_t word_index_add(struct word_index *catalog, struct arena *arena, const char *name);
-bool word_index_has(const struct word_index *catalog, const char *name);

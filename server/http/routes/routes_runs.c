@@ -19,19 +19,15 @@ static void write_receipts(struct buffer *out, const struct batch *batch)
 {
     struct json_writer writer = {.out = out};
     writer_open(&writer, '{');
-    writer_key(&writer, "runs");
-    writer_open(&writer, '[');
+    writer_put_open(&writer, "runs", '[');
     for (const struct upload *upload = batch->uploads; upload < batch->uploads + batch->count; upload++) {
         writer_open(&writer, '{');
         writer_put_integer(&writer, "id", upload->id);
         writer_put_text(&writer, "uid", upload->run->uid);
         writer_put_boolean(&writer, "created", upload->created);
-        if (upload->differs)
-            writer_put_boolean(&writer, "differs", true);
-        if (upload->replaced)
-            writer_put_boolean(&writer, "replaced", true);
-        if (upload->deleted)
-            writer_put_boolean(&writer, "deleted", true);
+        writer_put_mark(&writer, "differs", upload->differs);
+        writer_put_mark(&writer, "replaced", upload->replaced);
+        writer_put_mark(&writer, "deleted", upload->deleted);
         writer_close(&writer, '}');
     }
     writer_close(&writer, ']');
@@ -93,8 +89,7 @@ static int write_locations(struct buffer *out, const struct run *run, int64_t re
     writer_open(&writer, '{');
     writer_put_text(&writer, "metric", metric->name);
     writer_put_text(&writer, "unit", metric->unit);
-    writer_key(&writer, "locations");
-    writer_open(&writer, '[');
+    writer_put_open(&writer, "locations", '[');
     for (size_t i = 0; i < run->location_count; i++)
         run_write_location(&writer, &run->locations[i]);
     writer_close(&writer, ']');

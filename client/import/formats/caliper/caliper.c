@@ -32,7 +32,7 @@ struct cali_record {
 
 struct stream {
     struct caliper_profile *profile;
-    struct word_index ids;
+    struct text_index ids;
     struct cali_node **nodes;
     bool has_globals;
 };
@@ -102,9 +102,9 @@ static int read_node(struct stream *stream, const struct cali_record *record)
     else if (attribute && word_is(attribute->data, "attribute.unit"))
         node->unit = node->data;
     else if (word_is(attribute_id, NAME_ATTRIBUTE))
-        word_index_add(&stream->profile->attributes, arena, node->data);
+        texts_index_add(&stream->profile->attributes, arena, node->data);
     size_t count = stream->ids.names.count;
-    size_t position = word_index_add(&stream->ids, arena, words_at(&record->id, 0));
+    size_t position = texts_index_add(&stream->ids, arena, words_at(&record->id, 0));
     if (position == count)
         stream->nodes = arena_grow(arena, stream->nodes, count, sizeof *stream->nodes);
     stream->nodes[position] = node;

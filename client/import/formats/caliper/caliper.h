@@ -17,8 +17,8 @@ struct caliper_measure {
 struct caliper_profile {
     struct input *input;
     struct run *run;
-    struct word_index attributes; /* every name in the file that is known so far */
-    struct word_index ranks;
+    struct text_index attributes; /* every name in the file that is known so far */
+    struct text_index ranks;
     struct fields owners; /* from a metric to the chain of operators that it was given to */
     bool has_unitless_time, has_fractions;
 };

@@ -20,7 +20,7 @@
 
 static bool has_sibling(struct caliper_profile *profile, const char *outer, const char *inner)
 {
-    return word_index_has(&profile->attributes, arena_format(&profile->input->arena, "%s#%s", outer, inner));
+    return texts_index_has(&profile->attributes, arena_format(&profile->input->arena, "%s#%s", outer, inner));
 }
 
 /* Takes the operator over ranks off the chain, if it has one. */
@@ -107,7 +107,7 @@ void caliper_add(struct caliper_profile *profile, struct region *region, const c
             profile->has_fractions || (value.kind == NUMBER_REAL && measure->part != CALIPER_MEAN);
     }
     if (measure->part == CALIPER_VALUE && rank) {
-        size_t location = word_index_add(&profile->ranks, &profile->input->arena, rank);
+        size_t location = texts_index_add(&profile->ranks, &profile->input->arena, rank);
         if (location == run->location_count)
             run_add_location(run, NULL, facts_ordinal(rank), NO_NUMBER);
         numbers_set(&metric->per_location, &run->arena, location,

@@ -72,7 +72,7 @@ static void read_columns(struct split *split, const json_t *columns)
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const char *name = json_string_value(json_array_get(columns, i));
         texts_borrow(&split->columns, arena, name ? name : "");
-        word_index_add(&profile->attributes, arena, name ? name : "");
+        texts_index_add(&profile->attributes, arena, name ? name : "");
     }
     split->rank_column = words_find(&split->columns, "mpi.rank|rank");
     split->path_column = words_find(&split->columns, "path");

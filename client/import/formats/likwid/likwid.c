@@ -34,7 +34,7 @@ struct likwid_reader {
     size_t first; /* the position of the run's first line */
     struct section *sections;
     size_t count;
-    struct word_index titles, threads, holders;
+    struct text_index titles, threads, holders;
     const char *next_region; /* likwid-mpirun names it on a line of its own */
     enum table_kind table;
     size_t *locations; /* of the table's columns */
@@ -84,7 +84,7 @@ static bool detect(struct input *input)
 static size_t location_of(struct likwid_reader *reader, const char *label)
 {
     struct run *run = reader->run;
-    size_t position = word_index_add(&reader->threads, &reader->input->arena, label);
+    size_t position = texts_index_add(&reader->threads, &reader->input->arena, label);
     if (position < run->location_count)
         return position;
     struct texts parts = words_split(&reader->input->arena, label, strchr(label, ':') ? ':' : ' ');
@@ -172,7 +172,7 @@ struct likwid_target {
     struct metrics *metrics;
     double seconds, coverage;
     size_t nodes;
-    struct word_index events, repeated; /* of the section; and those that it has on several counters */
+    struct text_index events, repeated; /* of the section; and those that it has on several counters */
 };
 
 static struct metric *add_event(struct run *run, const struct likwid_target *target,
@@ -201,7 +201,7 @@ static struct metric *add_event(struct run *run, const struct likwid_target *tar
 
 static void add_entry(struct likwid_reader *reader, const struct section *section,
                       const struct likwid_target *target, const struct likwid_row *entry,
-                      struct word_index *taken)
+                      struct text_index *taken)
 {
     struct run *run = reader->run;
     struct arena *arena = &reader->input->arena;
@@ -213,11 +213,11 @@ static void add_entry(struct likwid_reader *reader, const struct section *sectio
     const char *name = entry->name;
     if (!*name || !number_present(numbers_sum(&values)))
         return;
-    if (is_event && word_index_has(&target->repeated, name))
+    if (is_event && texts_index_has(&target->repeated, name))
         name = arena_format(arena, "%s:%s", name, entry->counter);
-    if (word_index_has(taken, arena_format(arena, "%zu %s", section->holder, name)))
+    if (texts_index_has(taken, arena_format(arena, "%zu %s", section->holder, name)))
         name = arena_format(arena, "%s (%s)", name, section->group);
-    word_index_add(taken, arena, arena_format(arena, "%zu %s", section->holder, name));
+    texts_index_add(taken, arena, arena_format(arena, "%zu %s", section->holder, name));
     struct metric *metric =
         is_event ? add_event(run, target, entry, name, &values)
                  : run_set_metric(run, target->metrics, name, likwid_combine(&values, name, unit), unit);
@@ -231,7 +231,7 @@ static void add_entry(struct likwid_reader *reader, const struct section *sectio
 }
 
 static void add_section(struct likwid_reader *reader, const struct section *section,
-                        struct likwid_target target, struct word_index *taken)
+                        struct likwid_target target, struct text_index *taken)
 {
     struct run *run = reader->run;
     struct arena *arena = &reader->input->arena;
@@ -242,9 +242,9 @@ static void add_section(struct likwid_reader *reader, const struct section *sect
                      i, numbers_get(runtimes, i));
     for (size_t i = 0; i < section->count; i++) {
         if (section->entries[i].kind == TABLE_EVENTS)
-            word_index_add(word_index_has(&target.events, section->entries[i].name) ? &target.repeated
-                                                                                    : &target.events,
-                           arena, section->entries[i].name);
+            texts_index_add(texts_index_has(&target.events, section->entries[i].name) ? &target.repeated
+                                                                                      : &target.events,
+                            arena, section->entries[i].name);
     }
     for (size_t i = 0; i < section->count; i++) {
         const struct likwid_row *entry = &section->entries[i];
@@ -258,14 +258,14 @@ static void add_section(struct likwid_reader *reader, const struct section *sect
 static size_t add_layout(struct likwid_reader *reader)
 {
     struct run *run = reader->run;
-    struct word_index nodes = {0};
-    struct word_index ranks = {0};
+    struct text_index nodes = {0};
+    struct text_index ranks = {0};
     for (size_t i = 0; i < run->location_count; i++) {
         if (!run->locations[i].node)
             continue;
-        word_index_add(&nodes, &reader->input->arena, run->locations[i].node);
-        word_index_add(&ranks, &reader->input->arena,
-                       arena_format(&reader->input->arena, "%g", number_value(run->locations[i].rank)));
+        texts_index_add(&nodes, &reader->input->arena, run->locations[i].node);
+        texts_index_add(&ranks, &reader->input->arena,
+                        arena_format(&reader->input->arena, "%g", number_value(run->locations[i].rank)));
     }
     facts_count(run, "nodes", number_integer((int64_t)nodes.names.count));
     facts_count(run, "ranks", number_integer((int64_t)ranks.names.count));
@@ -285,8 +285,8 @@ static int emit_run(struct likwid_reader *reader, size_t end)
 {
     struct input *input = reader->input;
     struct run *run = reader->run;
-    struct word_index taken = {0};
-    struct word_index groups = {0};
+    struct text_index taken = {0};
+    struct text_index groups = {0};
     double *totals = arena_alloc(&input->arena, reader->holders.names.count + 1, sizeof *totals);
     size_t nodes = add_layout(reader);
     for (size_t i = 0; i < reader->count; i++)
@@ -298,7 +298,7 @@ static int emit_run(struct likwid_reader *reader, size_t end)
         if (target.coverage < 1)
             run_warn(run, "event groups took turns, so each count and energy covers only a part of the time "
                           "(see coverage)");
-        word_index_add(&groups, &input->arena, section->group);
+        texts_index_add(&groups, &input->arena, section->group);
         add_section(reader, section, target, &taken);
     }
     facts_env(run, "likwid_groups", words_join(&input->arena, &groups.names, 0, groups.names.count, " "));
@@ -318,7 +318,7 @@ static int begin_section(struct likwid_reader *reader, size_t position, const ch
     struct input *input = reader->input;
     const char *title = arena_format(&input->arena, "%.*s %s", (int)strspn(number, "0123456789"), number,
                                      region ? region : "");
-    if (reader->run && word_index_has(&reader->titles, title) && emit_run(reader, reader->last_row + 1) < 0)
+    if (reader->run && texts_index_has(&reader->titles, title) && emit_run(reader, reader->last_row + 1) < 0)
         return -1;
     if (!reader->run) {
         reader->run = input_new_run(input, "likwid", input->lines[position].number);
@@ -328,14 +328,14 @@ static int begin_section(struct likwid_reader *reader, size_t position, const ch
                                   !word_after(input->lines[i].text, "TABLE");)
             likwid_read_banner(input, reader->run, input->lines[i].text);
     }
-    word_index_add(&reader->titles, &input->arena, title);
+    texts_index_add(&reader->titles, &input->arena, title);
     ARENA_APPEND(
         &input->arena, reader->sections, reader->count,
         (struct section){.region = region && *region ? region : NULL,
                          .group = name && *name ? name
                                                 : arena_format(&input->arena, "group %.*s",
                                                                (int)strspn(number, "0123456789"), number),
-                         .holder = word_index_add(&reader->holders, &input->arena, region ? region : "")});
+                         .holder = texts_index_add(&reader->holders, &input->arena, region ? region : "")});
     reader->table = TABLE_NONE;
     return 0;
 }

@@ -97,34 +97,30 @@ static int read_rows(struct regions_page *page)
     return 0;
 }
 
-static const char *cell_of(const struct regions_page *page, const struct row *row, const char *column)
-{
-    return words_at(&row->cells, words_find(&page->header, column));
-}
-
 /* One line of source can start regions at several levels or addresses. */
 static struct region *add_region(const struct regions_page *page, struct run *run, const struct row *row)
 {
-    const char *source = cell_of(page, row, "source location");
-    const char *address = cell_of(page, row, "start addr");
-    const char *name =
-        word_trim(&run->arena, arena_format(&run->arena, "%s %s", cell_of(page, row, "function name"),
-                                            *source ? source : address));
+    const char *source = cells_under(&page->header, row, "source location");
+    const char *address = cells_under(&page->header, row, "start addr");
+    const char *name = word_trim(&run->arena, arena_format(&run->arena, "%s %s",
+                                                           cells_under(&page->header, row, "function name"),
+                                                           *source ? source : address));
     size_t known = run->region_count;
     struct region *region = facts_region(run, name);
     if (run->region_count == known)
         region = facts_region(run, arena_format(&run->arena, "%s (%s, level %s, thread %s)", name, address,
-                                                cell_of(page, row, "level"),
-                                                cell_of(page, row, "ancestor thread num")));
+                                                cells_under(&page->header, row, "level"),
+                                                cells_under(&page->header, row, "ancestor thread num")));
     region->source = *source ? arena_text(&run->arena, source) : NULL;
-    run_set_metric(run, &region->metrics, "level", numeral_or_absent(cell_of(page, row, "level")), NULL);
+    run_set_metric(run, &region->metrics, "level",
+                   numeral_or_absent(cells_under(&page->header, row, "level")), NULL);
     run_set_metric(run, &region->metrics, "ancestor thread num",
-                   numeral_or_absent(cell_of(page, row, "ancestor thread num")), NULL);
+                   numeral_or_absent(cells_under(&page->header, row, "ancestor thread num")), NULL);
     if (strlen(region->path[0]) < RUN_MAX_NAME_BYTES / 2 && run->env.count < RUN_MAX_FIELDS / 2)
         facts_env(run, arena_format(&run->arena, "region %s", region->path[0]),
                   arena_format(&run->arena, "%s, invoked by %s, at %s",
-                               cell_of(page, row, "parallel or teams"), cell_of(page, row, "invoker"),
-                               address));
+                               cells_under(&page->header, row, "parallel or teams"),
+                               cells_under(&page->header, row, "invoker"), address));
     return region;
 }
 
@@ -149,7 +145,8 @@ static int add_row(const struct regions_page *page, struct run *run, const struc
                                                                : label;
         facts_metric(run, &region->metrics, name, label, unit)->value = value;
         /* A nested region's time is part of the one around it. */
-        if (word_is(name, "time") && !(number_value(numeral_or_absent(cell_of(page, row, "level"))) > 0)) {
+        if (word_is(name, "time") &&
+            !(number_value(numeral_or_absent(cells_under(&page->header, row, "level"))) > 0)) {
             struct metric *total = facts_metric(run, &run->metrics, "omp_time", NULL, "s");
             total->value = number_add(total->value, value);
             total->better = BETTER_LOWER;

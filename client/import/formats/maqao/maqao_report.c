@@ -78,14 +78,9 @@ static int read_csv(struct maqao_report *report, const char *folder, const char 
     return input_close_part(directory, &csv.file, status);
 }
 
-static const char *cell_of(const struct csv *csv, const struct row *row, const char *columns)
-{
-    return words_at(&row->cells, words_find(&csv->header, columns));
-}
-
 static struct number number_of(const struct csv *csv, const struct row *row, const char *columns)
 {
-    return numeral_or_absent(cell_of(csv, row, columns));
+    return numeral_or_absent(cells_under(&csv->header, row, columns));
 }
 
 static void record(struct maqao_report *report, struct metric *metric, struct number value)
@@ -117,8 +112,8 @@ static int read_variables(struct maqao_report *report, struct csv *csv)
 {
     struct run *run = report->run;
     for (size_t i = 0; i < csv->rows.count; i++) {
-        const char *name = cell_of(csv, &csv->rows.items[i], "metric");
-        const char *value = cell_of(csv, &csv->rows.items[i], "value");
+        const char *name = cells_under(&csv->header, &csv->rows.items[i], "metric");
+        const char *value = cells_under(&csv->header, &csv->rows.items[i], "value");
         if (word_is(name, "universal_timestamp")) {
             date_set_started_unix(run, numeral_or_absent(value));
             digest_add(&report->digest, value);
@@ -163,8 +158,8 @@ static int read_globals(struct maqao_report *report, struct csv *csv)
     struct number processes = NO_NUMBER;
     struct number threads = NO_NUMBER;
     for (size_t i = 0; i < csv->rows.count; i++) {
-        const char *name = cell_of(csv, &csv->rows.items[i], "metric");
-        const char *value = cell_of(csv, &csv->rows.items[i], "value");
+        const char *name = cells_under(&csv->header, &csv->rows.items[i], "metric");
+        const char *value = cells_under(&csv->header, &csv->rows.items[i], "value");
         if (word_is(name, "number_processes"))
             processes = numeral_or_absent(value);
         else if (word_is(name, "nb_threads"))
@@ -217,10 +212,11 @@ static int read_threads(struct maqao_report *report, struct csv *csv)
     size_t count = 0;
     for (size_t i = 0; i < csv->rows.count; i++) {
         const struct row *row = &csv->rows.items[i];
-        struct maqao_thread thread = {cell_of(csv, row, "Node"), number_of(csv, row, "Process"),
+        struct maqao_thread thread = {cells_under(&csv->header, row, "Node"), number_of(csv, row, "Process"),
                                       number_of(csv, row, "Thread"), number_of(csv, row, "Time (s)")};
         /* With more hardware events, each has its own set of rows. */
-        if (!word_is(cell_of(csv, row, "Metric"), cell_of(csv, &csv->rows.items[0], "Metric")))
+        if (!word_is(cells_under(&csv->header, row, "Metric"),
+                     cells_under(&csv->header, &csv->rows.items[0], "Metric")))
             continue;
         if (word_is(thread.node, "_ALL"))
             read_categories(report, csv, row);
@@ -271,18 +267,18 @@ static int read_functions(struct maqao_report *report, struct csv *csv)
     struct run *run = report->run;
     for (size_t i = 0; i < csv->rows.count; i++) {
         const struct row *row = &csv->rows.items[i];
-        const char *name = cell_of(csv, row, "function_name");
-        const char *module = cell_of(csv, row, "module");
+        const char *name = cells_under(&csv->header, row, "function_name");
+        const char *module = cells_under(&csv->header, row, "module");
         size_t position = run->region_count;
         struct region *region = facts_region(run, name);
         if (run->region_count == position)
             region = facts_region(run, arena_format(&run->arena, "%s (%s)", name, module));
         if (run->region_count == position)
             region = facts_region(run, arena_format(&run->arena, "%s (%s, %s)", name, module,
-                                                    cell_of(csv, row, "function_id")));
+                                                    cells_under(&csv->header, row, "function_id")));
         if (run->region_count > position)
             lookup_put(&report->parents, &run->arena, function_key(report, module, name), position);
-        set_source(run, region, cell_of(csv, row, "source_info"));
+        set_source(run, region, cells_under(&csv->header, row, "source_info"));
         set_time(run, region, csv, row, "inc_");
     }
     return 0;
@@ -304,9 +300,10 @@ static int read_loop_times(struct maqao_report *report, struct csv *csv)
 {
     for (size_t i = 0; i < csv->rows.count; i++) {
         const struct row *row = &csv->rows.items[i];
-        struct region *region = loop_region(report, cell_of(csv, row, "module"),
-                                            cell_of(csv, row, "function_name"), cell_of(csv, row, "loop_id"));
-        set_source(report->run, region, cell_of(csv, row, "source_info"));
+        struct region *region = loop_region(report, cells_under(&csv->header, row, "module"),
+                                            cells_under(&csv->header, row, "function_name"),
+                                            cells_under(&csv->header, row, "loop_id"));
+        set_source(report->run, region, cells_under(&csv->header, row, "source_info"));
         set_time(report->run, region, csv, row, "exc_");
     }
     return 0;
@@ -317,9 +314,10 @@ static int read_loop_analysis(struct maqao_report *report, struct csv *csv)
     struct run *run = report->run;
     for (size_t i = 0; i < csv->rows.count; i++) {
         const struct row *row = &csv->rows.items[i];
-        struct region *region = loop_region(report, cell_of(csv, row, "Module"),
-                                            cell_of(csv, row, "Source Function"), cell_of(csv, row, "ID"));
-        set_source(run, region, cell_of(csv, row, "Source Location"));
+        struct region *region = loop_region(report, cells_under(&csv->header, row, "Module"),
+                                            cells_under(&csv->header, row, "Source Function"),
+                                            cells_under(&csv->header, row, "ID"));
+        set_source(run, region, cells_under(&csv->header, row, "Source Location"));
         if (!metrics_find(&region->metrics, "time"))
             run_set_metric(run, &region->metrics, "time", number_of(csv, row, "Max Time Over Threads (s)"),
                            "s");

@@ -154,7 +154,7 @@ static size_t add_process(struct run *run, const struct maqao_thread *threads, s
 
 void maqao_add_threads(struct run *run, const struct maqao_thread *threads, size_t count)
 {
-    struct word_index hosts = {0};
+    struct text_index hosts = {0};
     size_t ranks = 0;
     size_t workers = 0;
     size_t most_workers = 0;
@@ -165,7 +165,7 @@ void maqao_add_threads(struct run *run, const struct maqao_thread *threads, size
         workers += working;
         most_workers = working > most_workers ? working : most_workers;
         if (threads[first].node)
-            word_index_add(&hosts, &run->arena, threads[first].node);
+            texts_index_add(&hosts, &run->arena, threads[first].node);
     }
     maqao_set_hosts(run, &hosts.names);
     facts_count(run, "ranks", number_integer((int64_t)ranks));

@@ -25,7 +25,7 @@ struct perf_totals {
 struct builder {
     const struct perf_block *block;
     struct run *run;
-    struct word_index events, places, seen;
+    struct text_index events, places, seen;
     struct perf_totals *tallies;
     double interval_start_s, interval_end_s;
 };
@@ -91,14 +91,14 @@ static struct perf_totals *tally_of(struct builder *builder, const struct perf_r
     /* An event may be counted twice, in different groups. */
     for (int repeat = 2;; repeat++) {
         size_t known = builder->seen.names.count;
-        if (word_index_add(&builder->seen, arena,
-                           arena_format(arena, "%s\n%s", event, reading->place ? reading->place : "")) ==
+        if (texts_index_add(&builder->seen, arena,
+                            arena_format(arena, "%s\n%s", event, reading->place ? reading->place : "")) ==
             known)
             break;
         event = arena_format(arena, "%s (%d)", reading->event, repeat < 100 ? repeat : (int)known + repeat);
     }
     size_t known = builder->events.names.count;
-    size_t position = word_index_add(&builder->events, arena, event);
+    size_t position = texts_index_add(&builder->events, arena, event);
     if (position < known)
         return &builder->tallies[position];
     builder->tallies = arena_grow(arena, builder->tallies, known, sizeof *builder->tallies);
@@ -117,7 +117,7 @@ static struct perf_totals *tally_of(struct builder *builder, const struct perf_r
 static size_t location_of(struct builder *builder, const char *place)
 {
     struct run *run = builder->run;
-    size_t position = word_index_add(&builder->places, &builder->block->input->arena, place);
+    size_t position = texts_index_add(&builder->places, &builder->block->input->arena, place);
     if (position == run->location_count) {
         run_add_location(run, NULL, NO_NUMBER, NO_NUMBER);
         bool is_cpu = text_starts_with(place, "CPU");
@@ -162,7 +162,7 @@ static int add_reading(struct builder *builder, const struct perf_reading *readi
     if (number_value(reading->time_s) > builder->interval_end_s) {
         builder->interval_start_s = builder->interval_end_s;
         builder->interval_end_s = number_value(reading->time_s);
-        builder->seen = (struct word_index){0};
+        builder->seen = (struct text_index){0};
     }
     struct perf_totals *tally = tally_of(builder, reading);
     struct metric *metric = tally->metric;

@@ -30,7 +30,7 @@ struct power_reader {
     enum date_order order;
     bool dated;
     int64_t last_time_us, midnights_us;
-    struct word_index nodes;
+    struct text_index nodes;
     struct energy_counter *counters; /* one for each series */
     size_t counter_count;
     size_t counter_falls;
@@ -241,7 +241,7 @@ static const char *scope_of(struct power_reader *reader, const struct row *row,
     const char *node = text_in_role(reader, row, TRACE_NODE, &at);
     const char *device = text_in_role(reader, row, TRACE_DEVICE, &at);
     if (node) {
-        word_index_add(&reader->nodes, arena, node);
+        texts_index_add(&reader->nodes, arena, node);
         texts_borrow(&parts, arena, node);
     }
     if (device && numeral_is_plain(device))

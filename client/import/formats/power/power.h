@@ -10,7 +10,7 @@ struct power_trace {
     struct run *run;
     bool rectangles;        /* each value is the mean over the interval that it ends */
     bool timeless;          /* the times are only the samples' numbers */
-    struct word_index keys; /* name and scope of each of the run's series */
+    struct text_index keys; /* name and scope of each of the run's series */
     bool has_origin;
     int64_t origin_us;
 };

@@ -19,7 +19,7 @@ size_t power_trace_series(struct power_trace *trace, const char *name, const cha
 {
     struct buffer key = {0};
     buffer_printf(&key, "%s\n%s", name, scope ? scope : "");
-    size_t position = word_index_add(&trace->keys, &trace->input->arena, buffer_text(&key));
+    size_t position = texts_index_add(&trace->keys, &trace->input->arena, buffer_text(&key));
     buffer_release(&key);
     if (position == trace->run->series_count)
         run_add_series(trace->run, name, unit, scope);

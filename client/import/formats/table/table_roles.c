@@ -69,7 +69,7 @@ struct census {
     size_t filled, numbers, dates, clocks, integers, unix_times;
     const char *unit;
     bool odd_units; /* units that differ and cannot be converted, as in 4K and 8M */
-    struct word_index distinct;
+    struct text_index distinct;
 };
 
 /* More distinct values than this are not the steps of a sweep. */
@@ -102,7 +102,7 @@ static void count_cell(struct input *input, struct census *census, const char *c
             census->odd_units = true;
         census->unit = census->unit ? census->unit : unit;
         if (census->distinct.names.count <= MAX_SWEEP_STEPS)
-            word_index_add(&census->distinct, &input->arena, cell);
+            texts_index_add(&census->distinct, &input->arena, cell);
     } else {
         census->dates += date_is_spelled(cell);
     }

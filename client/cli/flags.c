@@ -1,6 +1,7 @@
 #include <string.h>
 
-#include "client/import/formats.h"
+#include "client/cli/flags.h"
+
 #include "client/import/input/dates.h"
 #include "client/import/text/words.h"
 
@@ -152,29 +153,29 @@ static int set_wrap(struct import_options *options, const char *value, struct er
     return set_positive(&options->wrap_uj, "wrap", value, error);
 }
 
-static const struct import_flag FLAGS[] = {
-    {"app", "NAME", "the application that was run", true, set_app},
-    {"machine", "NAME", "the machine that it ran on", true, set_machine},
-    {"param", "K=V", "a setting that defines the experiment, such as nodes=16; may be repeated", true,
-     add_param},
-    {"env", "K=V", "something else about the run, such as commit=9f2c1e7; may be repeated", true, add_env},
-    {"tag", "TAG", "a label for the run; may be repeated", true, add_tag},
-    {"format", "NAME", "the files' format, which is otherwise told from their content", false, set_format},
-    {"timezone", "ZONE", "the zone of times that name none: Europe/Paris, UTC, +02:00", false, set_timezone},
-    {"date-order", "ORDER", "how to read dates such as 03/04/2026: dmy, mdy or ymd", false, set_date_order},
-    {"decimal", "MARK", "how to read numbers such as 1,234: the decimal mark is a point or a comma", false,
-     set_decimal_mark},
-    {"column", "NAME=ROLE", "what a column of a table or trace holds, such as size=param; may be repeated",
-     false, add_column_role},
-    {"columns", "A,B,...", "the columns of a file that has no header", false, set_columns},
-    {"counters", "A,B,...", "the counters of a MuMMI page that lost its empty cells", false, set_counters},
-    {"interval", "SECONDS", "the time between the samples of a trace that has no times", false, set_interval},
-    {"wrap", "MICROJOULES", "where a trace's energy counter starts again (max_energy_range_uj)", false,
-     set_wrap},
+const struct flag flags_describing[] = {
+    {"app", "NAME", "the application that was run", .set = set_app},
+    {"machine", "NAME", "the machine that it ran on", .set = set_machine},
+    {"param", "K=V", "a setting that defines the experiment, such as nodes=16; may be repeated",
+     .repeats = true, .set = add_param},
+    {"env", "K=V", "something else about the run, such as commit=9f2c1e7; may be repeated", .repeats = true,
+     .set = add_env},
+    {"tag", "TAG", "a label for the run; may be repeated", .repeats = true, .set = add_tag},
+    {NULL},
 };
 
-const struct import_flag *import_flags(size_t *count)
-{
-    *count = COUNT_OF(FLAGS);
-    return FLAGS;
-}
+const struct flag flags_reading[] = {
+    {"format", "NAME", "the files' format, which is otherwise told from their content", .set = set_format},
+    {"timezone", "ZONE", "the zone of times that name none: Europe/Paris, UTC, +02:00", .set = set_timezone},
+    {"date-order", "ORDER", "how to read dates such as 03/04/2026: dmy, mdy or ymd", .set = set_date_order},
+    {"decimal", "MARK", "how to read numbers such as 1,234: the decimal mark is a point or a comma",
+     .set = set_decimal_mark},
+    {"column", "NAME=ROLE", "what a column of a table or trace holds, such as size=param; may be repeated",
+     .repeats = true, .set = add_column_role},
+    {"columns", "A,B,...", "the columns of a file that has no header", .set = set_columns},
+    {"counters", "A,B,...", "the counters of a MuMMI page that lost its empty cells", .set = set_counters},
+    {"interval", "SECONDS", "the time between the samples of a trace that has no times", .set = set_interval},
+    {"wrap", "MICROJOULES", "where a trace's energy counter starts again (max_energy_range_uj)",
+     .set = set_wrap},
+    {NULL},
+};
