@@ -155,6 +155,7 @@ int asking_once(struct request *request, view_function *view, const struct argum
 void asking_print_view(view_function *view, json_t *answer, const struct arguments *arguments)
 {
     struct page page = page_for_stdout();
+    page.unabridged = argument_given(arguments, "all");
     view(&page, answer, arguments);
     page_print(&page);
 }

@@ -90,7 +90,8 @@ static int show_run(struct connection *connection, const struct arguments *argum
     }
     /* The per-location arrays can be most of a large run, so they are fetched only to be listed. */
     json_t *run = fetch_run(connection, arguments, false, error);
-    if (run && !argument_given(arguments, "csv") && view_lists_locations(run, arguments)) {
+    if (run && !argument_given(arguments, "csv") &&
+        view_lists_locations(run, argument_given(arguments, "all"))) {
         json_decref(run);
         run = fetch_run(connection, arguments, true, error);
     }

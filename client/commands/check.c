@@ -37,6 +37,7 @@ static int print_verdict(const struct checking *gate, json_t *answer, const stru
                               run ? "" : gate->arguments->operands[0], spell_word(judged, "app"),
                               spell_word(judged, "machine"), params ? ", " : "", params ? params : ""));
     page.needs_gap = false;
+    page.unabridged = argument_given(gate->arguments, "all");
     view_check(&page, answer, gate->arguments);
     page_print(&page);
     return 0;

@@ -1,7 +1,6 @@
 noinst_LIBRARIES += libimport.a
 libimport_a_SOURCES = \
 	client/import/formats.c \
-	client/import/formats.h \
 	client/import/formats/caliper/caliper.c \
 	client/import/formats/caliper/caliper.h \
 	client/import/formats/caliper/caliper_profile.c \

@@ -1,4 +1,4 @@
-#include "client/import/formats.h"
+#include "client/import/import.h"
 
 #include <strings.h>
 
@@ -24,31 +24,6 @@ const struct importer *import_format_named(const char *name)
     for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
         if (strcasecmp(IMPORTERS[i]->name, name) == 0)
             return IMPORTERS[i];
-    }
-    return NULL;
-}
-
-static bool is_allowed(const struct input *input, const struct importer *importer)
-{
-    return !input->options->format || import_format_named(input->options->format) == importer;
-}
-
-const struct importer *formats_detect_file(struct input *input)
-{
-    for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
-        if (is_allowed(input, IMPORTERS[i]) && IMPORTERS[i]->detect(input))
-            return IMPORTERS[i];
-    }
-    return NULL;
-}
-
-const struct importer *formats_detect_directory(struct input *directory)
-{
-    for (size_t i = 0; i < COUNT_OF(IMPORTERS); i++) {
-        const struct importer *importer = IMPORTERS[i];
-        if (importer->detect_directory && is_allowed(directory, importer) &&
-            importer->detect_directory(directory))
-            return importer;
     }
     return NULL;
 }

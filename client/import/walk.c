@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "client/import/formats.h"
 #include "client/import/formats/document.h"
+#include "client/import/import.h"
 #include "client/import/input/loose_json.h"
 #include "client/import/text/decode.h"
 #include "common/util/text.h"
@@ -30,6 +30,19 @@ struct walk {
     struct found *found;
     size_t count;
 };
+
+/* The first importer that knows the input, of those that --format allows; or NULL. */
+static const struct importer *detect(struct input *input, bool is_directory)
+{
+    const char *wanted = input->options->format;
+    const struct importer *importer = NULL;
+    for (size_t i = 0; (importer = import_format_at(i)); i++) {
+        bool (*knows)(struct input *) = is_directory ? importer->detect_directory : importer->detect;
+        if (knows && (!wanted || import_format_named(wanted) == importer) && knows(input))
+            break;
+    }
+    return importer;
+}
 
 static void skip(const struct import_job *job, const char *path, const char *reason)
 {
@@ -67,7 +80,7 @@ static void reject(struct input *input, bool named)
 static void read_content(struct input *input, bool named)
 {
     input->was_named = named;
-    const struct importer *importer = input->line_count > 0 ? formats_detect_file(input) : NULL;
+    const struct importer *importer = input->line_count > 0 ? detect(input, false) : NULL;
     if (!importer && named && input->options->format && input->line_count > 0)
         importer = import_format_named(input->options->format);
     if (!importer) {
@@ -178,14 +191,13 @@ static void add_found(struct walk *walk, struct found found)
     ARENA_APPEND(&walk->arena, walk->found, walk->count, found);
 }
 
-static bool visit(struct walk *walk, const struct stat *status)
+static bool is_first_visit(struct walk *walk, const struct stat *status)
 {
-    const char *key =
-        arena_format(&walk->arena, "%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-    if (lookup_find(&walk->visited, key, NULL))
-        return false;
-    lookup_put(&walk->visited, &walk->arena, key, 0);
-    return true;
+    size_t known = walk->visited.count;
+    lookup_put(&walk->visited, &walk->arena,
+               arena_format(&walk->arena, "%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino),
+               0);
+    return walk->visited.count > known;
 }
 
 static void find_inputs(struct walk *walk, const char *path, int depth);
@@ -194,7 +206,7 @@ static void find_in_directory(struct walk *walk, const char *path, int depth)
 {
     struct input directory;
     input_init(&directory, &walk->job, path);
-    const struct importer *report = formats_detect_directory(&directory);
+    const struct importer *report = detect(&directory, true);
     if (report)
         add_found(walk, (struct found){path, report, NULL});
     struct texts names = report && !report->owns_entry ? (struct texts){0} : input_list(&directory, ".");
@@ -218,7 +230,7 @@ static void find_inputs(struct walk *walk, const char *path, int depth)
         add_found(walk, (struct found){path, NULL, "it is not a regular file"});
     else if (depth > MAX_DIRECTORY_DEPTH)
         add_found(walk, (struct found){path, NULL, "it is nested too deeply"});
-    else if (visit(walk, &status))
+    else if (is_first_visit(walk, &status))
         find_in_directory(walk, path, depth);
 }
 

@@ -43,30 +43,22 @@ char *spool_put(const char *directory, struct parcel parcel, struct error *error
     return path;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int spool_list(const char *directory, struct spool_listing *listing, struct error *error)
 {
-    DIR *entries = opendir(directory);
-    if (!entries && errno == ENOENT)
-        return 0;
-    if (!entries)
+    struct dirent **entries = NULL;
+    int count = scandir(directory, &entries, NULL, alphasort);
+    if (count < 0 && errno != ENOENT)
         return error_set(error, ERROR_SYSTEM, "cannot read the spool %s: %s", directory, strerror(errno));
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        const char *path = arena_format(&listing->arena, "%s/%s", directory, entry->d_name);
+    for (int i = 0; i < count; i++) {
+        const char *path = arena_format(&listing->arena, "%s/%s", directory, entries[i]->d_name);
         struct stat status;
-        if (text_ends_with(path, ".json")) {
+        if (text_ends_with(path, ".json"))
             ARENA_APPEND(&listing->arena, listing->paths, listing->count, path);
-        } else if (text_ends_with(path, PARTIAL_SUFFIX) && stat(path, &status) == 0) {
+        else if (text_ends_with(path, PARTIAL_SUFFIX) && stat(path, &status) == 0)
             listing->abandoned += time(NULL) - status.st_mtime > ABANDONED_AFTER_S;
-        }
+        free(entries[i]);
     }
-    closedir(entries);
-    if (listing->count > 1)
-        qsort(listing->paths, listing->count, sizeof *listing->paths, compare_paths);
+    free(entries);
     return 0;
 }
 

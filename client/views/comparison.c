@@ -29,12 +29,12 @@ static void view_sides(struct page *page, const json_t *answer)
     table_finish(&table);
 }
 
-static void view_differences(struct page *page, const json_t *answer, const struct arguments *arguments)
+static void view_differences(struct page *page, const json_t *answer)
 {
     static const struct column columns[] = {{"", COLUMN_WRAP}, {"A", COLUMN_WRAP}, {"B", COLUMN_WRAP}};
     const json_t *differences = json_object_get(answer, "differences");
     size_t count = json_array_size(differences);
-    size_t limit = view_row_limit(arguments, count, USUAL_DIFFERENCES);
+    size_t limit = view_row_limit(page, count, USUAL_DIFFERENCES);
     page_heading(page, count ? "What differs in the set-up" : "The set-up is the same.");
     struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < limit; i++) {
@@ -43,7 +43,7 @@ static void view_differences(struct page *page, const json_t *answer, const stru
         table_add(&table, page_format(page, "%s%s", in_env ? "env." : "", spell_word(difference, "name")));
         for (int side = 0; side < 2; side++) {
             const char *text = spell_field(page, json_object_get(difference, side ? "b" : "a"));
-            table_add(&table, text ? view_shortened(page, text, arguments) : "-");
+            table_add(&table, text ? view_shortened(page, text) : "-");
         }
     }
     table_finish(&table);
@@ -134,11 +134,11 @@ static void view_legend(struct page *page, const json_t *rows, const json_t *thr
     json_decref(seen);
 }
 
-static void view_compared_metrics(struct page *page, const json_t *answer, const struct arguments *arguments)
+static void view_compared_metrics(struct page *page, const json_t *answer)
 {
     const json_t *metrics = json_object_get(answer, "metrics");
     size_t count = json_array_size(metrics);
-    bool whole = view_row_limit(arguments, count, SHORT_LIST) == count;
+    bool whole = view_row_limit(page, count, SHORT_LIST) == count;
     size_t shown = 0;
     for (size_t g = 0; g < COUNT_OF(view_metric_groups); g++) {
         /* A table for each group, so that wide counts do not crowd out the intervals of the times. */
@@ -161,12 +161,12 @@ static void view_compared_metrics(struct page *page, const json_t *answer, const
     view_legend(page, metrics, json_object_get(answer, "threshold"));
 }
 
-static void view_compared_regions(struct page *page, const json_t *answer, const struct arguments *arguments)
+static void view_compared_regions(struct page *page, const json_t *answer)
 {
     const json_t *regions = json_object_get(answer, "regions");
     const json_t *total = json_object_get(answer, "region_total");
     size_t count = json_array_size(regions);
-    size_t limit = view_row_limit(arguments, count, USUAL_REGIONS);
+    size_t limit = view_row_limit(page, count, USUAL_REGIONS);
     size_t shown = 0;
     size_t hidden_changes = 0;
     if (count == 0)
@@ -195,7 +195,7 @@ static void view_compared_regions(struct page *page, const json_t *answer, const
         view_legend(page, regions, json_object_get(answer, "threshold"));
 }
 
-static void view_unpaired(struct page *page, const json_t *unpaired, const struct arguments *arguments)
+static void view_unpaired(struct page *page, const json_t *unpaired)
 {
     static const char *const reasons[][2] = {
         {"units", "In different units"},
@@ -209,7 +209,7 @@ static void view_unpaired(struct page *page, const json_t *unpaired, const struc
     for (size_t r = 0; r < COUNT_OF(reasons); r++) {
         struct buffer names = {0};
         size_t count = 0;
-        size_t limit = view_row_limit(arguments, json_array_size(unpaired),
+        size_t limit = view_row_limit(page, json_array_size(unpaired),
                                       text_equal(reasons[r][0], "unnamed") ? 0 : USUAL_UNPAIRED_NAMES);
         for (size_t i = 0; i < json_array_size(unpaired); i++) {
             const json_t *metric = json_array_get(unpaired, i);
@@ -226,23 +226,25 @@ static void view_unpaired(struct page *page, const json_t *unpaired, const struc
 
 void view_comparison(struct page *page, json_t *answer, const struct arguments *arguments)
 {
+    (void)arguments;
     const json_t *findings = json_object_get(answer, "findings");
     page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
     for (size_t i = 0; i < json_array_size(findings); i++)
         page_bullet(page, json_string_value(json_array_get(findings, i)));
     view_sides(page, answer);
     view_warnings(page, json_object_get(answer, "warnings"));
-    view_differences(page, answer, arguments);
-    view_compared_metrics(page, answer, arguments);
-    view_compared_regions(page, answer, arguments);
-    view_unpaired(page, json_object_get(answer, "unpaired"), arguments);
+    view_differences(page, answer);
+    view_compared_metrics(page, answer);
+    view_compared_regions(page, answer);
+    view_unpaired(page, json_object_get(answer, "unpaired"));
 }
 
 void view_check(struct page *page, json_t *answer, const struct arguments *arguments)
 {
+    (void)arguments;
     const json_t *metrics = json_object_get(answer, "metrics");
     size_t count = json_array_size(metrics);
-    size_t limit = view_row_limit(arguments, count, SHORT_LIST);
+    size_t limit = view_row_limit(page, count, SHORT_LIST);
     page_paragraph(page, member_true(answer, "regression") ? STYLE_BAD : STYLE_HEADING,
                    member_text(answer, "summary"));
     struct table table = judged_table(page, "metric", "baseline", "this run");

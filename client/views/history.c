@@ -41,16 +41,16 @@ static void view_compare_command(struct page *page, const json_t *change)
 }
 
 /* What else changed there, and the command that looks closer. */
-static void view_change(struct page *page, const json_t *change, const struct arguments *arguments)
+static void view_change(struct page *page, const json_t *change)
 {
     const json_t *env = json_object_get(change, "env");
-    size_t limit = view_row_limit(arguments, json_array_size(env), USUAL_ENV_CHANGES);
+    size_t limit = view_row_limit(page, json_array_size(env), USUAL_ENV_CHANGES);
     struct buffer text = {0};
     buffer_printf(&text, "At run %.0f", member_real(change, "id"));
     for (size_t i = 0; i < limit; i++) {
         const json_t *entry = json_array_get(env, i);
-        const char *a = view_shortened(page, spell_field(page, json_object_get(entry, "a")), arguments);
-        const char *b = view_shortened(page, spell_field(page, json_object_get(entry, "b")), arguments);
+        const char *a = view_shortened(page, spell_field(page, json_object_get(entry, "a")));
+        const char *b = view_shortened(page, spell_field(page, json_object_get(entry, "b")));
         buffer_printf(&text, "%s %s went from %s to %s", i ? ";" : ",", spell_word(entry, "name"),
                       a ? a : "nothing", b ? b : "nothing");
     }
@@ -81,8 +81,7 @@ static void view_every_point(struct page *page, const json_t *points, struct sca
     table_finish(&table);
 }
 
-static void view_timeline(struct page *page, const json_t *series, const char *unit,
-                          const struct arguments *arguments)
+static void view_timeline(struct page *page, const json_t *series, const char *unit)
 {
     const json_t *points = json_object_get(series, "points");
     const json_t *changes = json_object_get(series, "changes");
@@ -106,17 +105,18 @@ static void view_timeline(struct page *page, const json_t *series, const char *u
     page->needs_gap = false;
     view_segments(page, series, scale);
     for (size_t i = 0; i < json_array_size(changes); i++)
-        view_change(page, json_array_get(changes, i), arguments);
-    if (argument_given(arguments, "all"))
+        view_change(page, json_array_get(changes, i));
+    if (page->unabridged)
         view_every_point(page, points, scale);
 }
 
 void view_history(struct page *page, json_t *answer, const struct arguments *arguments)
 {
+    (void)arguments;
     const json_t *all = json_object_get(answer, "series");
     page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
     for (size_t i = 0; i < json_array_size(all); i++)
-        view_timeline(page, json_array_get(all, i), member_text(answer, "unit"), arguments);
+        view_timeline(page, json_array_get(all, i), member_text(answer, "unit"));
     if (member_true(answer, "truncated"))
         page_paragraph(page, STYLE_QUIET, "More configurations match: raise --limit, or narrow the filter.");
     view_warnings(page, json_object_get(answer, "warnings"));

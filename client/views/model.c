@@ -34,15 +34,15 @@ static void view_forms(struct page *page, const json_t *answer)
                           holdout ? holdout : "configuration"));
 }
 
-static void view_ranking(struct page *page, const json_t *form, const struct arguments *arguments)
+static void view_ranking(struct page *page, const json_t *form)
 {
     static const struct column columns[] = {
         {"counter", COLUMN_CUT}, {"share", COLUMN_NUMBER}, {"correlation", COLUMN_NUMBER}};
     const json_t *ranking = json_object_get(form, "ranking");
     size_t terms = json_array_size(json_object_get(form, "terms"));
-    size_t limit = view_row_limit(arguments, json_array_size(ranking), USUAL_COUNTERS);
+    size_t limit = view_row_limit(page, json_array_size(ranking), USUAL_COUNTERS);
     page_heading(page, page_format(page, "The %s form", spell_word(form, "form")));
-    if (view_row_limit(arguments, terms, LONGEST_FORMULA_TERMS) == terms)
+    if (view_row_limit(page, terms, LONGEST_FORMULA_TERMS) == terms)
         page_paragraph(page, STYLE_PLAIN, member_text(form, "formula"));
     else
         page_footnote(page, page_format(page, "--all shows its formula of %zu terms.", terms));
@@ -62,12 +62,12 @@ static void table_add_extrapolated(struct table *table, const json_t *prediction
     table_add_styled(table, member_true(prediction, "extrapolated") ? "extrapolated" : NULL, STYLE_NOTICE);
 }
 
-static void view_predictions(struct page *page, const json_t *answer, const struct arguments *arguments)
+static void view_predictions(struct page *page, const json_t *answer)
 {
     static const struct column columns[] = {
         {"run", COLUMN_NUMBER}, {"predicted", COLUMN_NUMBER}, {"measured", COLUMN_NUMBER}, {""}};
     const json_t *predictions = json_object_get(answer, "predictions");
-    size_t limit = view_row_limit(arguments, json_array_size(predictions), USUAL_PREDICTIONS);
+    size_t limit = view_row_limit(page, json_array_size(predictions), USUAL_PREDICTIONS);
     struct scale scale = {member_text(answer, "unit"), 1};
     if (limit == 0)
         return;
@@ -157,12 +157,13 @@ static void view_frequencies(struct page *page, const json_t *answer)
 
 void view_model(struct page *page, json_t *answer, const struct arguments *arguments)
 {
+    (void)arguments;
     const json_t *forms = json_object_get(answer, "forms");
     page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
     view_forms(page, answer);
     for (size_t i = 0; i < json_array_size(forms); i++)
-        view_ranking(page, json_array_get(forms, i), arguments);
-    view_predictions(page, answer, arguments);
+        view_ranking(page, json_array_get(forms, i));
+    view_predictions(page, answer);
     view_what_if(page, json_object_get(answer, "what_if"));
     view_frequencies(page, answer);
     view_warnings(page, json_object_get(answer, "warnings"));

@@ -60,14 +60,14 @@ const char *view_header(struct page *page, const char *name, const char *unit)
                                                                   : name;
 }
 
-size_t view_row_limit(const struct arguments *arguments, size_t count, size_t usual)
+size_t view_row_limit(const struct page *page, size_t count, size_t usual)
 {
-    return argument_given(arguments, "all") || count < usual ? count : usual;
+    return page->unabridged || count < usual ? count : usual;
 }
 
-const char *view_shortened(struct page *page, const char *text, const struct arguments *arguments)
+const char *view_shortened(struct page *page, const char *text)
 {
-    if (!text || argument_given(arguments, "all"))
+    if (!text || page->unabridged)
         return text;
     size_t length = terminal_fit(text, USUAL_VALUE_WIDTH);
     size_t first_line = strcspn(text, "\n");

@@ -236,7 +236,7 @@ void view_region_tree(struct page *page, json_t *run, const struct arguments *ar
     const char *wanted = argument_text(arguments, "region-metric");
     choose_metrics(&tree, wanted, find_parents(&tree));
     const struct tree_node *first =
-        link_heaviest(page, &tree, view_row_limit(arguments, tree.count, USUAL_REGIONS));
+        link_heaviest(page, &tree, view_row_limit(page, tree.count, USUAL_REGIONS));
     tree.mixed_times = times_are_mixed(&tree);
 
     page_heading(page, page_format(page, "Regions (%zu)", tree.count));

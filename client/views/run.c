@@ -112,7 +112,7 @@ static const char *location_extras(struct page *page, json_t *location)
     return text;
 }
 
-static void view_locations(struct page *page, json_t *run, const struct arguments *arguments)
+static void view_locations(struct page *page, json_t *run)
 {
     static const struct column columns[] = {
         {"node", COLUMN_CUT}, {"rank", COLUMN_NUMBER}, {"thread", COLUMN_NUMBER}, {"", COLUMN_CUT}};
@@ -123,7 +123,7 @@ static void view_locations(struct page *page, json_t *run, const struct argument
     if (json_array_size(locations) == 0)
         return;
     page_heading(page, describe_locations(page, locations));
-    if (!view_lists_locations(run, arguments)) {
+    if (!view_lists_locations(run, page->unabridged)) {
         page_footnote(page, "--all lists them, with each one's values.");
         return;
     }
@@ -153,10 +153,10 @@ static void view_locations(struct page *page, json_t *run, const struct argument
     table_finish(&table);
 }
 
-bool view_lists_locations(const json_t *run, const struct arguments *arguments)
+bool view_lists_locations(const json_t *run, bool unabridged)
 {
     size_t count = json_array_size(json_object_get(run, "locations"));
-    return count > 0 && view_row_limit(arguments, count, USUAL_LOCATIONS) == count;
+    return count > 0 && (unabridged || count <= USUAL_LOCATIONS);
 }
 
 static void add_series_row(struct table *table, const json_t *series)
@@ -178,7 +178,7 @@ static void add_series_row(struct table *table, const json_t *series)
     table_add(table, spell_sparkline(page, values, SPARKLINE_WIDTH));
 }
 
-static void view_series(struct page *page, const json_t *all, const struct arguments *arguments)
+static void view_series(struct page *page, const json_t *all)
 {
     static const struct column columns[] = {
         {"series", COLUMN_CUT},
@@ -191,7 +191,7 @@ static void view_series(struct page *page, const json_t *all, const struct argum
         {"", COLUMN_TEXT, .optional = true},
     };
     size_t count = json_array_size(all);
-    size_t limit = view_row_limit(arguments, count, USUAL_SERIES);
+    size_t limit = view_row_limit(page, count, USUAL_SERIES);
     if (count == 0)
         return;
     /* Where not all fit, each name gets the same number of rows, so that none crowds out the others. */
@@ -215,9 +215,9 @@ static void view_series(struct page *page, const json_t *all, const struct argum
     view_left_out(page, count - shown, "series");
 }
 
-static void view_env(struct page *page, json_t *env, const struct arguments *arguments)
+static void view_env(struct page *page, json_t *env)
 {
-    size_t limit = view_row_limit(arguments, json_object_size(env), USUAL_ENV_ENTRIES);
+    size_t limit = view_row_limit(page, json_object_size(env), USUAL_ENV_ENTRIES);
     size_t shown = 0;
     if (limit == 0)
         return;
@@ -227,7 +227,7 @@ static void view_env(struct page *page, json_t *env, const struct arguments *arg
     json_t *value = NULL;
     json_object_foreach (env, name, value) {
         if (shown++ < limit)
-            add_fact(&table, name, view_shortened(page, spell_field(page, value), arguments), STYLE_PLAIN);
+            add_fact(&table, name, view_shortened(page, spell_field(page, value)), STYLE_PLAIN);
     }
     table_finish(&table);
     view_left_out(page, json_object_size(env) - limit, "value");
@@ -244,8 +244,8 @@ void view_run(struct page *page, json_t *run, const struct arguments *arguments)
     }
     view_metrics(page, json_object_get(run, "metrics"));
     view_region_tree(page, run, arguments);
-    view_locations(page, run, arguments);
-    view_series(page, json_object_get(run, "series"), arguments);
-    view_env(page, json_object_get(run, "env"), arguments);
+    view_locations(page, run);
+    view_series(page, json_object_get(run, "series"));
+    view_env(page, json_object_get(run, "env"));
     view_warnings(page, json_object_get(json_object_get(run, "source"), "warnings"));
 }

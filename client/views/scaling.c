@@ -78,7 +78,7 @@ static void view_law(struct page *page, const json_t *answer, const json_t *seri
                     member_true(predicted, "extrapolated") ? ", beyond the sizes measured" : ""));
 }
 
-static void view_losing_regions(struct page *page, const json_t *series, const struct arguments *arguments)
+static void view_losing_regions(struct page *page, const json_t *series)
 {
     static const struct column columns[] = {
         {"regions that lose most", COLUMN_CUT, .prominent = true},
@@ -88,7 +88,7 @@ static void view_losing_regions(struct page *page, const json_t *series, const s
         {"law", COLUMN_WRAP, .optional = true},
     };
     const json_t *regions = json_object_get(series, "regions");
-    size_t limit = view_row_limit(arguments, json_array_size(regions), USUAL_REGIONS);
+    size_t limit = view_row_limit(page, json_array_size(regions), USUAL_REGIONS);
     struct table table = TABLE_OF(page, columns);
     for (size_t i = 0; i < limit; i++) {
         const json_t *region = json_array_get(regions, i);
@@ -106,8 +106,9 @@ static void view_losing_regions(struct page *page, const json_t *series, const s
 
 void view_scaling(struct page *page, json_t *answer, const struct arguments *arguments)
 {
+    (void)arguments;
     const json_t *all = json_object_get(answer, "series");
-    size_t limit = view_row_limit(arguments, json_array_size(all), USUAL_SERIES);
+    size_t limit = view_row_limit(page, json_array_size(all), USUAL_SERIES);
     page_paragraph(page, STYLE_HEADING, member_text(answer, "summary"));
     for (size_t i = 0; i < limit; i++) {
         const json_t *series = json_array_get(all, i);
@@ -115,7 +116,7 @@ void view_scaling(struct page *page, json_t *answer, const struct arguments *arg
                                        spell_word(answer, "mode")));
         view_points(page, answer, json_object_get(series, "points"));
         view_law(page, answer, series);
-        view_losing_regions(page, series, arguments);
+        view_losing_regions(page, series);
     }
     view_left_out(page, json_array_size(all) - limit, "series");
     view_warnings(page, json_object_get(answer, "warnings"));

@@ -15,7 +15,7 @@ void view_history(struct page *page, json_t *answer, const struct arguments *arg
 void view_changes(struct page *page, json_t *answer, const struct arguments *arguments);
 
 /* Whether view_run lists each location, and so needs the per-location arrays. */
-bool view_lists_locations(const json_t *run, const struct arguments *arguments);
+bool view_lists_locations(const json_t *run, bool unabridged);
 
 /* Parts that several views use. */
 
@@ -37,8 +37,8 @@ const char *view_region_name(struct page *page, const json_t *path);
 /* "NAME [UNIT]". */
 const char *view_header(struct page *page, const char *name, const char *unit);
 /* How many of `count` rows to show: all with --all, else `usual` at most. */
-size_t view_row_limit(const struct arguments *arguments, size_t count, size_t usual);
+size_t view_row_limit(const struct page *page, size_t count, size_t usual);
 /* The start of a long value, unless --all is given. Passes NULL through. */
-const char *view_shortened(struct page *page, const char *text, const struct arguments *arguments);
+const char *view_shortened(struct page *page, const char *text);
 /* The smallest and largest number in an array; both stay NULL if it has none. */
 void view_find_extremes(const json_t *values, const json_t **low, const json_t **high);

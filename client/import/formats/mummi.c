@@ -182,7 +182,7 @@ static int read_row(struct mummi_page *page, struct texts cells, size_t line)
     struct input *input = page->input;
     struct mummi_record record = {.cells = cells, .line = line};
     record.is_rates = words_find(&page->header, "nruntime") != WORD_NOT_FOUND;
-    cells_trim(&record.cells);
+    record.cells = cells_trimmed(record.cells);
     if (record.cells.count > page->header.count)
         return input_fail(input, line, "the row has %zu values under %zu headers", record.cells.count,
                           page->header.count);
@@ -363,8 +363,7 @@ static int read_pages(struct input *input)
         const struct line *line = &input->lines[i];
         if (is_header(line->text)) {
             page.separator = cells_separator(line->text);
-            page.header = cells_split(&input->arena, line->text, page.separator);
-            cells_trim(&page.header);
+            page.header = cells_trimmed(cells_split(&input->arena, line->text, page.separator));
             if (trailing_start(&page.header) < LEADING_COLUMNS || !word_is(page.header.items[0], "frequency"))
                 return input_fail(input, line->number,
                                   "a MuMMI table starts with frequency and its counters");

@@ -100,8 +100,7 @@ static bool find_header(struct sacct_report *report)
         bool ruled = report->separator == ' ' && next < input->line_count &&
                      word_after(input->lines[next].text, "---");
         report->rule = ruled ? input->lines[next].text : NULL;
-        report->header = split_row(report, text);
-        cells_trim(&report->header);
+        report->header = cells_trimmed(split_row(report, text));
         for (size_t j = 0; ruled && j < report->header.count; j++)
             report->header.items[j] = whole_name(input, report->header.items[j]);
         report->first = i + 1;

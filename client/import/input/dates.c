@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,12 +18,16 @@ enum {
     MINUTE_S = 60,
     HOUR_S = 3600,
     DAY_S = 86400,
-    ZONE_STEP_S = 900,            /* clocks change on a quarter of an hour */
-    SPREADSHEET_DAY_1970 = 25569, /* spreadsheets count days from the end of 1899 */
-    SPREADSHEET_DAY_2100 = 73051,
+    ZONE_STEP_S = 900, /* clocks change on a quarter of an hour */
 };
 
 #define DIGITS "0123456789"
+#define MONTHS                                                                                            \
+    "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sept|january|february|march|april|june|july|august|" \
+    "september|october|november|december"
+#define FILLER_WORDS                                                                                         \
+    "t|at|st|nd|rd|th|mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday|" \
+    "cst|cdt|ist|bst"
 
 /* The first that fits is taken. Those with an order count only under that order. */
 static const struct {
@@ -32,14 +35,15 @@ static const struct {
     enum date_order order;
 } DAY_FORMATS[] = {
     {"%Y/%m/%d"},
+    {"%d/%b/%Y"},
+    {"%b/%d/%Y"},
     {"%Y/%b/%d"},
     {"%Y/%d/%b"},
     {"%b/%Y/%d"},
-    {"%d/%b/%Y"},
-    {"%b/%d/%Y"},
     {"%d/%Y/%b"},
     {"%d/%b/%y"},
     {"%b/%d/%y"},
+    {"%d/%y/%b"},
     {"%d/%m/%Y", DATE_ORDER_DMY},
     {"%d/%m/%y", DATE_ORDER_DMY},
     {"%m/%d/%Y", DATE_ORDER_MDY},
@@ -62,7 +66,7 @@ struct date {
     size_t fields;
     bool names_month, dotted;
     int clock_s, microsecond;
-    char clock[MAX_DATE_BYTES]; /* "2:18:38PM", or "" */
+    char clock[MAX_DATE_BYTES + 2]; /* "2:18:38PM", or "" */
     bool has_zone;
     int offset_s;
 };
@@ -80,9 +84,11 @@ static bool take_offset(const char **text, int *offset_s)
     char *end = NULL;
     size_t digits = strspn(*text + 1, DIGITS);
     long hours = strtol(*text + 1, &end, 10);
-    long minutes = digits == 4 ? hours % 100 : *end == ':' ? strtol(end + 1, &end, 10) : 0;
+    long minutes = digits == 4                                     ? hours % 100
+                   : *end == ':' && isdigit((unsigned char)*++end) ? strtol(end, &end, 10)
+                                                                   : 0;
     hours /= digits == 4 ? 100 : 1;
-    if ((digits != 1 && digits != 2 && digits != 4) || hours > 14 || minutes < 0 || minutes >= 60)
+    if ((digits != 1 && digits != 2 && digits != 4) || hours > 14 || minutes >= 60)
         return false;
     *offset_s = (int)(hours * HOUR_S + minutes * MINUTE_S) * (**text == '-' ? -1 : 1);
     *text = end;
@@ -91,7 +97,7 @@ static bool take_offset(const char **text, int *offset_s)
 
 static void add_field(struct date *date, const char *text, size_t length)
 {
-    sprintf(strchr(date->day, 0), "%s%.*s", date->fields++ ? "/" : "", (int)length, text);
+    memcpy(stpcpy(strchr(date->day, '\0'), date->fields++ ? "/" : ""), text, length);
 }
 
 static bool take_digits(const char **text, struct date *date)
@@ -99,7 +105,8 @@ static bool take_digits(const char **text, struct date *date)
     const char *start = *text;
     size_t digits = strspn(start, DIGITS);
     *text += digits;
-    if (!*date->clock && ((digits <= 2 && **text == ':') || (date->fields == 3 && digits == 6))) {
+    if (!*date->clock &&
+        ((digits <= 2 && **text == ':') || (date->fields == 3 && !date->names_month && digits == 6))) {
         *text += strspn(*text, DIGITS ":");
         strncat(date->clock, start, (size_t)(*text - start));
         if ((**text == '.' || **text == ',') && isdigit((unsigned char)(*text)[1])) {
@@ -123,10 +130,11 @@ static bool take_digits(const char **text, struct date *date)
 static bool take_word(const char **text, struct date *date)
 {
     char word[MAX_DATE_BYTES] = "";
-    struct tm unused;
     for (size_t length = 0; isalpha((unsigned char)**text);)
         word[length++] = *(*text)++;
-    if (!date->names_month && (fits(word, "%b", &unused) || word_is(word, "sept"))) {
+    if (word_is_one_of(word, FILLER_WORDS))
+        return true;
+    if (!date->names_month && word_is_one_of(word, MONTHS)) {
         add_field(date, word, 3);
         return date->names_month = true;
     }
@@ -136,9 +144,8 @@ static bool take_word(const char **text, struct date *date)
             return date->has_zone = true;
         }
     }
-    if (word_is_one_of(word, "am|pm"))
-        sprintf(strchr(date->clock, 0), "%.2s", word);
-    return word_is_one_of(word, "am|pm|t|at|st|nd|rd|th|cst|cdt|ist|bst") || fits(word, "%a", &unused);
+    memcpy(strchr(date->clock, '\0'), word, strlen("am"));
+    return word_is_one_of(word, "am|pm");
 }
 
 /* Sets aside what strptime cannot read (zones, fractions, filler), and reads the clock. */
@@ -167,6 +174,14 @@ static bool make_plain(const char *text, struct date *date)
     return false;
 }
 
+static bool has_year_of_one_digit(const char *day, const char *format)
+{
+    const char *year = strstr(format, "%y");
+    for (const char *field = format; year && field < year; field += strlen("%d/"))
+        day = strchr(day, '/') + 1;
+    return year && strspn(day, DIGITS) == 1;
+}
+
 /* Seconds since 1970 on the date's own clock; false if there is no such day. */
 static bool clock_time(const struct date *date, enum date_order order, int64_t *seconds)
 {
@@ -174,9 +189,9 @@ static bool clock_time(const struct date *date, enum date_order order, int64_t *
         const char *format = DAY_FORMATS[i].format;
         struct tm time;
         /* %Y also takes two digits, which put the year before 1900, and %y takes one. */
-        if ((DAY_FORMATS[i].order && DAY_FORMATS[i].order != order) || !fits(date->day, format, &time) ||
-            time.tm_year < 0 || (text_starts_with(format, "%y") && date->day[1] == '/') ||
-            (text_ends_with(format, "%y") && !strrchr(date->day, '/')[2]))
+        if ((DAY_FORMATS[i].order && DAY_FORMATS[i].order != order) ||
+            (strchr(format, 'b') != NULL) != date->names_month || !fits(date->day, format, &time) ||
+            time.tm_year < 0 || has_year_of_one_digit(date->day, format))
             continue;
         int day = time.tm_mday;
         *seconds = (int64_t)timegm(&time) + date->clock_s;

@@ -3,6 +3,9 @@
 
 #include "client/import/input/input.h"
 
+/* Spreadsheets count days from the end of 1899. */
+enum { SPREADSHEET_DAY_1970 = 25569, SPREADSHEET_DAY_2000 = 36526, SPREADSHEET_DAY_2100 = 73051 };
+
 /* Whether the text is a date under some order of day and month. Bare numbers are not. */
 bool date_is_spelled(const char *text);
 /* Whether a bare number could be a Unix time (in seconds down to nanoseconds) of this century or the last. */

@@ -37,6 +37,8 @@ struct number numeral_or_absent(const char *text);
 /* Seconds from [D-][HH:]MM:SS[.fff] or 1m2.5s; absent if the text is anything else. */
 struct number numeral_duration(const char *text);
 
+/* In place of `unit`, where that is not wanted. */
+#define ANY_UNIT (&(const char *){NULL})
 /* Splits "Time [s]" or "Energy (Wh)" into a name and a unit, which is NULL if there is none. */
 const char *numeral_split_unit(struct arena *arena, const char *heading, const char **unit);
 /* The same, also for "time_ms" and "Energy J". */

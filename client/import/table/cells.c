@@ -83,10 +83,11 @@ bool cells_is_rule(const char *text)
             (strstr(text, "--") || strstr(text, "==") || strstr(text, "|-") || strstr(text, "+-")));
 }
 
-void cells_trim(struct texts *cells)
+struct texts cells_trimmed(struct texts cells)
 {
-    while (cells->count > 0 && !*cells->items[cells->count - 1])
-        cells->count--;
+    while (cells.count > 0 && !*cells.items[cells.count - 1])
+        cells.count--;
+    return cells;
 }
 
 /* Joins the lines of a row with a quoted line break, and moves `position` to its last one. */
@@ -120,9 +121,7 @@ int cells_read_rows(struct input *input, size_t first, char separator, struct ro
                           input->lines[i].number};
         if (open && split_long_row(input, &i, separator, &row.cells) < 0)
             return -1;
-        struct texts filled = row.cells;
-        cells_trim(&filled);
-        if (filled.count == 0)
+        if (cells_trimmed(row.cells).count == 0)
             continue;
         ARENA_APPEND(&input->arena, rows->items, rows->count, row);
     }
@@ -131,8 +130,7 @@ int cells_read_rows(struct input *input, size_t first, char separator, struct ro
 
 void cells_digest(struct digest *digest, const struct texts *cells)
 {
-    struct texts filled = *cells;
-    cells_trim(&filled);
+    struct texts filled = cells_trimmed(*cells);
     for (size_t i = 0; i < filled.count; i++)
         digest_add(digest, *filled.items[i] ? filled.items[i] : "\x1f");
     digest_add(digest, "\x1e");

@@ -22,8 +22,8 @@ char cells_separator(const char *text);
 bool cells_is_rule(const char *text);
 /* Under the first heading that is one of `columns` ("a|b"); "" if there is none. */
 const char *cells_under(const struct texts *header, const struct row *row, const char *columns);
-/* Drops the empty cells at the end. */
-void cells_trim(struct texts *cells);
+/* Without the empty cells at the end. */
+struct texts cells_trimmed(struct texts cells);
 /* All rows from the line at position `first` on, but for blank ones and rules. A quoted cell may span lines.
  */
 int cells_read_rows(struct input *input, size_t first, char separator, struct rows *rows);

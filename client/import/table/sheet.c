@@ -105,8 +105,7 @@ static bool has_same_shape_above(const struct candidate *rows, size_t at)
 
 static size_t score_header(const struct candidate *rows, size_t count, size_t at, char separator)
 {
-    struct texts names = rows[at].cells;
-    cells_trim(&names);
+    struct texts names = cells_trimmed(rows[at].cells);
     bool has_few_values = rows[at].values * 3 <= rows[at].filled;
     bool names_most_columns = rows[at].filled * 2 > names.count;
     if (!has_few_values || !names_most_columns || at + 1 >= count)
@@ -168,7 +167,7 @@ static bool find_single_column(struct input *input, struct sheet *sheet)
     size_t values = 0;
     for (size_t i = 0; i < input->line_count && i < MAX_LINES_SEARCHED; i++) {
         struct texts cells = cells_split(&input->arena, input->lines[i].text, ';');
-        cells_trim(&cells);
+        cells = cells_trimmed(cells);
         if (cells.count == 0 || cells_is_rule(input->lines[i].text))
             continue;
         if (cells.count == 1 && sheet_is_value(cells.items[0]))
@@ -207,7 +206,7 @@ static void take_names(struct input *input, struct sheet *sheet)
         names->items++;
         names->count--;
     }
-    cells_trim(names);
+    *names = cells_trimmed(*names);
     if (sheet->rows.count < 2 || !is_units_row(&sheet->rows.items[0].cells))
         return;
     for (size_t i = 0; i < names->count; i++) {
@@ -297,9 +296,8 @@ char *sheet_marks(struct input *input, const struct sheet *sheet, size_t width)
 
 static bool names_column(struct input *input, const struct sheet *sheet, const char *given, size_t column)
 {
-    const char *unit;
     const char *name = words_at(&sheet->names, column);
-    return word_is(given, name) || word_is(given, numeral_split_unit(&input->arena, name, &unit)) ||
+    return word_is(given, name) || word_is(given, numeral_split_unit(&input->arena, name, ANY_UNIT)) ||
            (word_is_digits(given) && number_value(number_parse(given)) == (double)column + 1);
 }
 

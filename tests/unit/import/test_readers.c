@@ -119,7 +119,12 @@ static void test_spellings_of_one_moment(void **state)
                                         "1774966718",
                                         "1774966718000",
                                         "46112.596273148",
-                                        "2026-03-31T15:18:38,000000000+0100"};
+                                        "2026-03-31T15:18:38,000000000+0100",
+                                        "14:18:38 31.03.2026",
+                                        "2026-03-31_141838",
+                                        "2026 Mar 31 19:48:38 +5:30",
+                                        "Tue 31 Mar 2026 10:18:38 AM EDT",
+                                        "2026-03-30 24:18:38 GMT-14"};
     char formatted[TIMESTAMP_TEXT_BYTES];
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_string_equal(read_date(input_of(state), CASES[i], formatted), "2026-03-31T14:18:38Z");
@@ -132,7 +137,11 @@ static void test_dates_that_are_refused(void **state)
     assert_contains(read_date(input_of(state), "2026-02-30", formatted), "no such day");
     assert_contains(read_date(input_of(state), "yesterday", formatted), "is not a date");
     assert_string_equal(read_date(input_of(state), "04/04/2026", formatted), "2026-04-04T00:00:00Z");
-    assert_false(date_is_spelled("1.10.12"));
+    assert_string_equal(read_date(input_of(state), "1 Sept 26", formatted), "2026-09-01T00:00:00Z");
+    static const char *const OTHERS[] = {"1.10.12", "1/2/3", "2026-03-31 1:2", "2026-03-31 13:00 PM",
+                                         "2026-03-31 10:18+15"};
+    for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
+        assert_false(date_is_spelled(OTHERS[i]));
 }
 
 static void test_named_zones_follow_summer_time(void **state)

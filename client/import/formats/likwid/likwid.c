@@ -54,9 +54,7 @@ static struct texts split_row(struct input *input, const char *text)
                      : strchr(text, ';')            ? ';'
                      : strchr(text, '\t')           ? '\t'
                                                     : ',';
-    struct texts cells = cells_split(&input->arena, text, separator);
-    cells_trim(&cells);
-    return cells;
+    return cells_trimmed(cells_split(&input->arena, text, separator));
 }
 
 static enum table_kind kind_of_header(const struct texts *cells)

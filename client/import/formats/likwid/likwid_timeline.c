@@ -41,7 +41,7 @@ static void add_group(struct timeline *timeline, const char *text)
 {
     struct arena *arena = &timeline->input->arena;
     struct group group = {.names = cells_split(arena, text, cells_separator(text))};
-    cells_trim(&group.names);
+    group.names = cells_trimmed(group.names);
     group.series = arena_alloc(arena, group.names.count + 1, sizeof *group.series);
     group.totals = arena_alloc(arena, group.names.count + 1, sizeof *group.totals);
     group.seconds = arena_alloc(arena, group.names.count + 1, sizeof *group.seconds);
@@ -96,7 +96,7 @@ static int read_row(struct timeline *timeline, const struct line *line)
     struct input *input = timeline->input;
     struct row row = {cells_split(&input->arena, line->text, cells_separator(line->text)), line->number};
     double fields[LEADING_FIELDS];
-    cells_trim(&row.cells);
+    row.cells = cells_trimmed(row.cells);
     for (size_t i = 0; i < LEADING_FIELDS; i++)
         fields[i] = number_value(numeral_or_absent(words_at(&row.cells, i)));
     if (!(fields[0] >= 1 && fields[0] <= (double)timeline->count && fields[2] >= 1 &&

@@ -94,8 +94,7 @@ bool maqao_index_detect(struct input *input)
 
 static struct texts figures_of(struct index_page *page, const char *text)
 {
-    struct texts cells = maqao_cells(page->input, text);
-    cells_trim(&cells);
+    struct texts cells = cells_trimmed(maqao_cells(page->input, text));
     return cells.count > 1 ? cells : words_split(&page->input->arena, text, ' ');
 }
 

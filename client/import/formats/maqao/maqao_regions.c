@@ -36,9 +36,8 @@ bool maqao_regions_detect(struct input *input)
 static struct texts split_row(const struct regions_page *page, const char *text)
 {
     char separator = cells_separator(page->input->lines[page->header_position].text);
-    struct texts cells =
-        separator == ' ' ? maqao_cells(page->input, text) : cells_split(&page->input->arena, text, separator);
-    return cells;
+    return separator == ' ' ? maqao_cells(page->input, text)
+                            : cells_split(&page->input->arena, text, separator);
 }
 
 /* A header cell without the arrow that sorts by it. */
@@ -54,8 +53,7 @@ static int read_headers(struct regions_page *page)
     struct input *input = page->input;
     while (!is_header(input->lines[page->header_position].text))
         page->header_position++;
-    page->header = split_row(page, input->lines[page->header_position].text);
-    cells_trim(&page->header);
+    page->header = cells_trimmed(split_row(page, input->lines[page->header_position].text));
     for (size_t i = 0; i < page->header.count; i++)
         page->header.items[i] = without_glyphs(page->header.items[i]);
     while (word_is_one_of(words_at(&page->header, page->described), DESCRIBING_COLUMNS))

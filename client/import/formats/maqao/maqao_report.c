@@ -65,8 +65,7 @@ static int read_csv(struct maqao_report *report, const char *folder, const char 
     if (status > 0 && cells_read_rows(&csv.file, 0, ';', &csv.rows) < 0)
         status = -1;
     if (status > 0 && csv.rows.count > 0) {
-        csv.header = csv.rows.items[0].cells;
-        cells_trim(&csv.header);
+        csv.header = cells_trimmed(csv.rows.items[0].cells);
         csv.rows = (struct rows){csv.rows.items + 1, csv.rows.count - 1};
         const struct row *last = csv.rows.count > 0 ? &csv.rows.items[csv.rows.count - 1] : NULL;
         if (last && last->cells.count < csv.header.count && input_may_be_cut(&csv.file, last->line))

@@ -12,7 +12,7 @@
 #include "common/run/trace.h"
 #include "common/util/timestamp.h"
 
-enum { MAX_COLUMNS = 1024, MAX_PREAMBLE_BYTES = 1 << 16 };
+enum { MAX_COLUMNS = 1024, MAX_PREAMBLE_BYTES = 1 << 16, LEAST_ROWS_A_WRAP = 10 };
 static const int64_t DAY_US = 86400 * MICROSECONDS_PER_SECOND;
 
 /* The last reading of an energy counter. */
@@ -186,8 +186,8 @@ static int read_time(struct power_reader *reader, const struct row *row, const c
         unit = *own_unit ? numeral_unit(own_unit) : unit;
     }
     bool is_day_number = !unit && word_contains_one_of(reader->columns[column].heading, "date|timestamp") &&
-                         number_value(seconds) > 36526 && number_value(seconds) < 73051 &&
-                         !reader->trace.has_origin;
+                         number_value(seconds) > SPREADSHEET_DAY_2000 &&
+                         number_value(seconds) < SPREADSHEET_DAY_2100 && !reader->trace.has_origin;
     if (!reader->trace.has_origin)
         reader->dated =
             !is_clock &&
@@ -356,7 +356,7 @@ static void explain_roles(const struct power_reader *reader)
 
 static int judge_counter_falls(struct power_reader *reader)
 {
-    if (reader->counter_falls > 1 && reader->counter_falls * 10 > reader->sheet.rows.count)
+    if (reader->counter_falls > 1 && reader->counter_falls * LEAST_ROWS_A_WRAP > reader->sheet.rows.count)
         return input_fail(reader->trace.input, 0,
                           "the energy falls %zu times, so it is no running total; add --wrap if it wraps "
                           "that often, or --format table if each row is a run",

@@ -37,7 +37,8 @@ enum trace_role {
     TRACE_POWER,
     TRACE_ENERGY,
     TRACE_SERIES,
-    TRACE_TEXT
+    TRACE_TEXT,
+    TRACE_ROLE_COUNT
 };
 
 struct trace_column {

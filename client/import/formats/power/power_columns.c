@@ -115,9 +115,9 @@ static bool is_numbered(const char *heading)
 }
 
 /* How good a right a column has to the vocabulary's name, if several want it. */
-enum claim { CLAIM_PART, CLAIM_PLAIN, CLAIM_TOTAL, CLAIM_GIVEN };
+static const int CLAIM_PART = 0, CLAIM_PLAIN = 1, CLAIM_TOTAL = 2, CLAIM_GIVEN = 3;
 
-static enum claim claim_of(const struct trace_column *column)
+static int claim_of(const struct trace_column *column)
 {
     if (column->scope == column->heading)
         return CLAIM_GIVEN;
@@ -144,12 +144,11 @@ static void settle_names(struct input *input, struct trace_column *columns, size
         for (size_t j = 0; j < width && !outranked; j++) {
             if (j == i || !text_equal(wanted[j], wanted[i]))
                 continue;
-            enum claim own = claim_of(column);
-            enum claim other = claim_of(&columns[j]);
-            outranked = other > own || (other == own && own > CLAIM_PART && j < i);
+            int own = claim_of(column);
+            int other = claim_of(&columns[j]);
+            outranked = other > own || (other == own && own != CLAIM_PART && j < i);
         }
-        const char *unit;
-        const char *stem = numeral_split_suffix(&input->arena, column->heading, &unit);
+        const char *stem = numeral_split_suffix(&input->arena, column->heading, ANY_UNIT);
         if (measures == 1 && !wanted[i])
             column->name = "power_sys";
         else if (outranked)
@@ -247,7 +246,7 @@ static bool labels_each_row(const struct sheet *sheet, size_t column)
 
 bool power_columns_fit(struct input *input, const struct sheet *sheet, const struct trace_column *columns)
 {
-    size_t counts[TRACE_TEXT + 1] = {0};
+    size_t counts[TRACE_ROLE_COUNT] = {0};
     bool rising = true;
     bool has_settings = false;
     for (size_t i = 0; i < sheet->names.count; i++)

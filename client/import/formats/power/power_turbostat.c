@@ -101,8 +101,7 @@ static int read_samples(struct turbostat *reader)
         struct numeral numeral;
         if (is_header(input, text)) {
             reader->separator = cells_separator(text);
-            reader->header = cells_split(&input->arena, text, reader->separator);
-            cells_trim(&reader->header);
+            reader->header = cells_trimmed(cells_split(&input->arena, text, reader->separator));
             reader->in_joules = words_find(&reader->header, "Pkg_J|Cor_J|RAM_J|Sys_J") != WORD_NOT_FOUND;
             reader->sample_open = reader->has_summary = false;
         } else if (numeral_scan(text, &numeral) && word_is(word_trim(&input->arena, numeral.rest), "sec")) {

@@ -9,6 +9,7 @@
 #include "client/import/input/importer.h"
 #include "client/import/input/numerals.h"
 #include "client/import/text/words.h"
+#include "common/run/params.h"
 
 /* Wider than any spreadsheet of results; roles are assigned in quadratic time. */
 enum { MAX_COLUMNS = 4096 };
@@ -97,7 +98,9 @@ static int read_param(struct run_table *table, struct run *run, const struct row
 {
     const struct table_column *column = &table->columns[at];
     const char *cell = row->cells.items[at];
-    bool is_count = word_is_one_of(column->name, "nodes|ranks|ranks_per_node|threads|cores");
+    bool is_count = false;
+    for (const struct known_param *param = params_known; param->name; param++)
+        is_count |= param->is_layout && word_is(column->name, param->name);
     /* 007 and 1.10 stay text where they may be labels; only other spellings of numbers need reading. */
     if (!is_count && !is_rate_of_clock(column) &&
         (!column->is_numeric || !numeral_is_plain(cell) ||
@@ -170,33 +173,21 @@ static int read_cell(struct run_table *table, struct run *run, const struct row 
     bool holds_numbers = column->role == ROLE_METRIC || (column->role == ROLE_PARAM && column->is_numeric);
     if (!*cell || (holds_numbers && numeral_is_missing(cell)))
         return 0;
-    switch (column->role) {
-    case ROLE_APP:
+    if (column->role == ROLE_APP)
         facts_app(run, cell);
-        break;
-    case ROLE_MACHINE:
+    else if (column->role == ROLE_MACHINE)
         facts_machine(run, cell);
-        break;
-    case ROLE_STATUS:
+    else if (column->role == ROLE_STATUS)
         read_status(run, cell);
-        break;
-    case ROLE_TAG:
+    else if (column->role == ROLE_TAG)
         read_tags(table, run, cell);
-        break;
-    case ROLE_NOTE:
+    else if (column->role == ROLE_NOTE)
         run->note = arena_text(&run->arena, cell);
-        break;
-    case ROLE_ENV:
+    else if (column->role == ROLE_ENV)
         facts_env(run, column->name, cell);
-        break;
-    case ROLE_PARAM:
+    else if (column->role == ROLE_PARAM)
         return read_param(table, run, row, at);
-    case ROLE_METRIC:
-        return read_metric(table, run, row, at);
-    default:
-        break;
-    }
-    return 0;
+    return column->role == ROLE_METRIC ? read_metric(table, run, row, at) : 0;
 }
 
 /* A date and a time of day may be in columns of their own. */
@@ -213,8 +204,7 @@ static const char *start_text(const struct run_table *table, const struct row *r
 
 static int fill_run(struct run_table *table, struct run *run, const struct row *row)
 {
-    struct texts filled = row->cells;
-    cells_trim(&filled);
+    struct texts filled = cells_trimmed(row->cells);
     if (row->cells.count < table->width)
         return input_fail(table->input, row->line, "the row has %zu of the header's %zu cells; %s",
                           row->cells.count, table->width,
@@ -295,12 +285,11 @@ static int settle_readings(struct run_table *table)
             const struct table_column *column = &table->columns[j];
             struct numeral numeral;
             struct number unused;
-            const char *unit;
             if (!table->marks[j] && column->is_numeric &&
                 (column->role == ROLE_METRIC || column->role == ROLE_PARAM) &&
                 numeral_scan(row->cells.items[j], &numeral) && numeral_is_ambiguous(&numeral))
                 return numeral_read(table->input, row->line, column->heading, row->cells.items[j], 0, &unused,
-                                    &unit);
+                                    ANY_UNIT);
         }
     }
     return 0;

@@ -174,8 +174,7 @@ static const char *term_name(struct input *input, const char *name)
 
 static const struct synonym *find_synonym(struct input *input, const char *heading)
 {
-    const char *unit;
-    const char *key = word_key(&input->arena, numeral_split_suffix(&input->arena, heading, &unit));
+    const char *key = word_key(&input->arena, numeral_split_suffix(&input->arena, heading, ANY_UNIT));
     for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++) {
         if (word_is_one_of(key, SYNONYMS[i].keys))
             return &SYNONYMS[i];
@@ -192,11 +191,10 @@ bool table_heading_is_setting(struct input *input, const char *heading)
 
 bool table_heading_is_known(struct input *input, const char *heading)
 {
-    const char *unit;
     const struct synonym *synonym = find_synonym(input, heading);
     return (synonym && synonym->role != ROLE_ENV && synonym->role != ROLE_NOTE &&
             synonym->role != ROLE_STATUS) ||
-           term_name(input, numeral_split_suffix(&input->arena, heading, &unit));
+           term_name(input, numeral_split_suffix(&input->arena, heading, ANY_UNIT));
 }
 
 /* Only one column can be the app, or be a metric of some name. Several may make up the start or the tags. */
@@ -293,11 +291,10 @@ static int apply_given_role(struct input *input, struct table_column *column, co
     for (size_t i = 0; i < COUNT_OF(ROLE_NAMES); i++) {
         if (!word_is(role, ROLE_NAMES[i]))
             continue;
-        const char *unit;
         if (given[length] && given[length + 1])
             column->name = given + length + 1;
         else if (column->role != (enum table_role)i)
-            column->name = numeral_split_unit(&input->arena, column->heading, &unit);
+            column->name = numeral_split_unit(&input->arena, column->heading, ANY_UNIT);
         column->role = (enum table_role)i;
         column->is_known = true;
         column->looks_swept = false;
