@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, run_program
-from released import FIXTURES, NAMES, fixture_inputs, storable
+from released import FIXTURES, NAMES, storable
 
 RELEASE = Path(os.environ["PERFVAULT_RELEASED_BUILD"])
+# The fixtures that the release could read.
+PINNED = json.loads((ROOT / os.environ["PERFVAULT_RELEASED_PINS"] / "facts.json").read_text())["uids"]
+FILES = [name for name in storable(PINNED) if not name.startswith("perfvault/")]
 
 
 @pytest.fixture(params=[(RELEASE, BUILD), (BUILD, RELEASE)], ids=["old client", "old daemon"])
@@ -26,10 +29,9 @@ def mixed(request, start_daemon):
 
 
 def test_every_format_is_stored_once_and_comes_back(mixed):
-    files = [name for name in storable(fixture_inputs()) if not name.startswith("perfvault/")]
-    parsed = [json.loads(line) for line in mixed.client("parse", *NAMES, *files).splitlines()]
-    assert f"{len(parsed)} runs stored" in mixed.client("upload", *NAMES, *files)
-    assert f"{len(parsed)} already there" in mixed.client("upload", *NAMES, *files)
+    parsed = [json.loads(line) for line in mixed.client("parse", *NAMES, *FILES).splitlines()]
+    assert f"{len(parsed)} runs stored" in mixed.client("upload", *NAMES, *FILES)
+    assert f"{len(parsed)} already there" in mixed.client("upload", *NAMES, *FILES)
     stored = [json.loads(line) for line in mixed.client("export").splitlines()]
     assert [{key: kept[key] for key in sent} for sent, kept in zip(parsed, stored, strict=True)] == parsed
     for run in stored:
@@ -37,11 +39,18 @@ def test_every_format_is_stored_once_and_comes_back(mixed):
 
 
 def test_files_that_the_other_client_sent_are_no_failure(start_daemon):
-    files = [name for name in storable(fixture_inputs()) if not name.startswith("perfvault/")]
     for build in (RELEASE, BUILD):
         daemon = start_daemon(build=build)
-        run_program("perfvault", ["upload", *NAMES, *files], daemon.env, build=RELEASE, cwd=FIXTURES)
-        assert daemon.cli("upload", *NAMES, *files, cwd=FIXTURES).stdout.splitlines()[-1].startswith("0 runs stored")
+        run_program("perfvault", ["upload", *NAMES, *FILES], daemon.env, build=RELEASE, cwd=FIXTURES)
+        assert daemon.cli("upload", *NAMES, *FILES, cwd=FIXTURES).stdout.splitlines()[-1].startswith("0 runs stored")
+
+
+def test_the_old_daemon_lets_a_new_reading_pass(start_daemon):
+    daemon = start_daemon(build=RELEASE)
+    runs = [json.loads(line) for line in daemon.cli("parse", *NAMES, *FILES, cwd=FIXTURES).stdout.splitlines()]
+    daemon.upload(*({**run, "metrics": {"misread": 1}} for run in runs))
+    done = run_program("perfvault", ["upload", *NAMES, *FILES], daemon.env, cwd=FIXTURES)
+    assert f"{len(runs)} stored runs would now be read differently" in done.stderr
 
 
 def test_every_question_is_answered_and_shown(mixed):

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "server/analysis/answer.h"
+#include "server/analysis/model/model.h"
 #include "server/analysis/words.h"
 
 /* Counters with a smaller share of the model are left out of its ranking. */

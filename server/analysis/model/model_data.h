@@ -1,7 +1,22 @@
-/* The rows that models are fitted to; private to the model files. */
+/* The few numbers that models need of each run, so that the runs themselves need not be kept. */
 #pragma once
 
-#include "server/analysis/model/model.h"
+#include "common/run/run.h"
+
+/* Texts are NULL, and numbers 0, where the user gave none. */
+struct model_options {
+    const char *target, *form, *holdout, *counter;
+    double cut;
+    double frequency_ghz;
+    int64_t run;
+    size_t cut_short_at; /* how many runs were taken, if older ones matched too; else 0 */
+};
+
+enum model_use {
+    MODEL_FIT,
+    MODEL_PREDICT,
+    MODEL_BASELINE, /* only the start of the what-if */
+};
 
 enum target {
     TARGET_RUNTIME,
@@ -54,3 +69,8 @@ void model_data_settle(struct model_data *data, enum target target);
 struct model_rows model_data_complete(struct model_data *data, enum target target);
 /* How many distinct frequencies the rows have, up to 16; 1 if any row has none. */
 size_t model_count_frequencies(struct model_rows rows);
+
+/* Borrows the options. */
+NEVER_NULL struct model_data *model_data_create(const struct model_options *options);
+void model_data_add(struct model_data *data, const struct run *run, enum model_use use);
+void model_data_destroy(struct model_data *data);

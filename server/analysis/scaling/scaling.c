@@ -6,6 +6,7 @@
 #include "common/run/params.h"
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
+#include "server/analysis/scaling/scaling.h"
 #include "server/analysis/words.h"
 
 /* A law that misses points left out by more than this describes the data badly. */

@@ -1,7 +1,18 @@
-/* Runs sorted into the series and sizes of a parameter study; private to the scaling files. */
+/* Runs sorted into the series and sizes of a parameter study. */
 #pragma once
 
-#include "server/analysis/scaling/scaling.h"
+#include "server/analysis/probe.h"
+#include "server/analysis/scaling/law.h"
+
+struct scaling_options {
+    struct texts by; /* empty to choose */
+    struct texts ignore;
+    const char *metric, *region; /* NULL for the headline, and for the whole run */
+    bool weak;
+    double at[LAW_MAX_PARAMETERS];
+    size_t at_count;
+    bool cut_short; /* older runs matched too, and the answer must say so */
+};
 
 /* The runs at one size. */
 struct study_point {
