@@ -202,7 +202,7 @@ test("integers stay exact and names stay text", async () => {
     await shows(
       page.locator("main"),
       app,
-      "9,007,199,254,740,993 9223372036854775807",
+      "9007199254740993 9223372036854775807",
       "9007199254740993 9223372036854775807",
     );
     await counts(page.locator("main img, main b"), 0);
