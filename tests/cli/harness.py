@@ -30,7 +30,7 @@ def run_program(name, arguments, env, status=0, build=BUILD, **options):
     done = subprocess.run([build / name, *map(str, arguments)], env=env, capture_output=True, text=True,
                           timeout=TIMEOUT_S, **options)
     assert "Sanitizer" not in done.stderr and "runtime error:" not in done.stderr, done.stderr
-    assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+    assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout[-2000:]}{done.stderr}"
     return done
 
 

@@ -192,7 +192,8 @@ def test_every_list_of_names_takes_doubled_backquotes(daemon):
     metric, param = "a`,b", "p`,q"
     ids = daemon.upload(*(make_run(metrics={metric: 8 / size, "other": 1}, params={param: size}) for size in (1, 2, 4)))
     assert metric in daemon.get("/runs", columns="other,`a``,b`")["runs"][0]["metrics"]
-    assert [row["name"] for row in daemon.get("/check", run=ids[0], baseline=ids[1], metric="`a``,b`")["metrics"]] == [metric]
+    judged = daemon.get("/check", run=ids[0], baseline=ids[1], metric="`a``,b`")["metrics"]
+    assert [row["name"] for row in judged] == [metric]
     assert daemon.get("/scaling", app="solver", by="`p``,q`", metric=metric)["by"] == [param]
     assert metric in daemon.cli("list", "--columns", "metrics.`a``,b`").stdout
 

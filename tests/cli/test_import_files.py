@@ -52,16 +52,14 @@ def facts(done):
 
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_every_format_gives_the_same_runs_however_it_was_saved(cli, tmp_path, saving):
-    for number, path in enumerate(FILES):
-        (tmp_path / f"{number}.dat").write_bytes(SAVINGS[saving](path.read_text()))
-    saved = [str(tmp_path / f"{number}.dat") for number in range(len(FILES))]
+    saved = [tmp_path / f"{path.parent.name}-{path.name}.dat" for path in FILES]
+    for path, copy in zip(FILES, saved):
+        copy.write_bytes(SAVINGS[saving](path.read_text()))
     assert runs_of(cli("parse", *saved)) == runs_of(cli("parse", *map(str, FILES)))
 
 
 def test_program_output_around_a_tools_own(cli, tmp_path):
-    logs = [
-        path for path in FILES if path.parent.name in ("perf-stat", "likwid", "sacct", "power", "hyperfine")
-    ]
+    logs = [path for path in FILES if path.suffix != ".html" and path.parent.name != "perfvault"]
     for number, path in enumerate(logs):
         (tmp_path / str(number)).write_text(f"Job started\nloading modules\n{path.read_text()}All done\n")
     found = cli("parse", *(str(tmp_path / str(number)) for number in range(len(logs))))

@@ -96,8 +96,8 @@ def test_no_files_call_each_other():
 
 
 def test_analyses_do_not_read_json():
-    assert [path for path, text in SOURCES.items()
-            if matches(path, "server/analysis/*") and re.search(r"json_(object|array)_get|member_(?!string)", text)] == []
+    reading = re.compile(r"json_(object|array)_get|member_(?!string)")
+    assert [path for path, text in SOURCES.items() if matches(path, "server/analysis/*") and reading.search(text)] == []
 
 
 def test_no_two_types_share_a_name():

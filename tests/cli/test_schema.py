@@ -143,7 +143,7 @@ def test_real_answers_fit_their_schemas(daemon):
     call("GET", "/tokens")
     session = call("POST", "/session", {"token": call("POST", "/links")["code"]})
     call("DELETE", "/session", token=session["token"])
-    assert called == set(OPERATIONS)
+    assert called == set(OPERATIONS), "this test needs a call for each route"
 
     assert call("GET", "/runs", token="wrong")["status"] == 401
     assert call("GET", "/runs/{id}", id=9999)["status"] == 404

@@ -12,10 +12,6 @@
 #include "tests/unit/support.h"
 
 /* The build names the source tree; without that, run from its root. */
-#ifndef TESTS_DIRECTORY
-#define TESTS_DIRECTORY "tests"
-#endif
-
 enum { CUTS_A_FILE = 40, GARBLINGS_A_FILE = 80, HANG_S = 120 };
 
 typedef void visitor(const char *target, const char *path, const struct buffer *content);

@@ -27,3 +27,8 @@ double test_value(const struct metrics *metrics, const char *name);
 uint64_t test_random(uint64_t *seed);
 /* Uniform over [0, 1). */
 double test_uniform(uint64_t *seed);
+
+/* The Makefile gives the whole path to the tests that read files. */
+#ifndef TESTS_DIRECTORY
+#define TESTS_DIRECTORY "tests"
+#endif

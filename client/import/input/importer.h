@@ -15,8 +15,8 @@ struct importer {
     /* Whether `read` notices a last line that was cut short. If not, the user is told of a missing line end.
      */
     bool notices_cuts;
-    /* Whether all that a run is read from goes into the digest given to input_emit, so that an equal uid
-     * proves an equal record. */
+    /* Set it if everything that a run is read from goes into its digest. A known uid with other content then
+     * means only that the importer has changed, and an upload does not fail. */
     bool uid_covers_record;
 
     /* For tools that write a directory for each run; both get an input that has a path and no text. */

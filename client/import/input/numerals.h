@@ -27,8 +27,9 @@ void numeral_vote(struct mark_votes *votes, const char *text);
 /* The mark of --decimal, else the only one that was seen, else `fallback` if none was, else 0. */
 char numeral_decide(const struct input *input, const struct mark_votes *votes, char fallback);
 
-/* Reads a cell, which may be missing (and so absent). `mark` settles two readings, and is 0 if unknown. With
- * `unit` NULL, nothing may follow the number; else it receives what does, or "". Errors name `what`. */
+/* Reads a cell, which may be missing (and so absent). `mark` is the decimal mark, '.' or ','; with 0, a
+ * number such as 1,234 is refused. With `unit` NULL, nothing may follow the number; else it receives what
+ * does, or "". Errors name `what`. */
 int numeral_read(struct input *input, size_t line, const char *what, const char *text, char mark,
                  struct number *value, const char **unit);
 /* The number, for cells where anything else is to be passed over; a point wins where there are two readings.
