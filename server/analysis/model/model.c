@@ -207,7 +207,7 @@ static void summarise(json_t *answer, const struct model_data *data, const struc
                       const struct judged_model *best, struct least_energy least)
 {
     struct buffer out = {0};
-    buffer_printf(&out, "The %s form predicts %s within %s on average, on runs held out from %zu",
+    buffer_printf(&out, "The %s form predicts %s within %s on average, cross-validated on %zu runs",
                   model_form_names[best->model.form], model_target_names[best->model.target],
                   words_percent(best->cv_error).text, best->rows.count);
     for (enum form form = 0; form < FORM_COUNT; form++)

@@ -222,7 +222,7 @@ static void add_summary(struct buffer *out, const struct scaling_work *work)
     if (law->term_count) {
         buffer_add(out, " It follows ");
         law_add_text(out, &work->fit, study->by);
-        buffer_printf(out, ", %s %s on points left out.",
+        buffer_printf(out, ", %s %s in cross-validation.",
                       law->cv_error > POOR_LAW_ERROR ? "but only roughly: off by" : "within",
                       words_percent(law->cv_error).text);
     } else {
