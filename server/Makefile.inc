@@ -109,8 +109,8 @@ libserver_a_SOURCES = \
 	server/query/lexer.c \
 	server/query/lexer.h \
 	server/query/parse.c \
-	server/render/csv.c \
-	server/render/csv.h \
+	server/render/csv_answer.c \
+	server/render/csv_answer.h \
 	server/render/listing_json.c \
 	server/render/listing_json.h \
 	server/render/markdown.c \

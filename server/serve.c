@@ -138,8 +138,11 @@ static void announce(struct daemon *daemon)
 static void watch_until_signalled(struct daemon *daemon, const sigset_t *stop_signals)
 {
     bool was_idle = false;
+    uint64_t requests = 0;
     while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
-        bool is_idle = server_drop_slow_clients(daemon->server);
+        server_drop_slow_clients(daemon->server);
+        bool is_idle = server_request_count(daemon->server) == requests;
+        requests = server_request_count(daemon->server);
 #ifdef __GLIBC__
         if (is_idle && !was_idle)
             malloc_trim(0);

@@ -77,7 +77,8 @@ static int point_at_fault(const struct arguments *arguments, struct error *error
     const char *text = predict && (!filter || text_equal(error->code, "predict")) ? predict : filter;
     if (text_equal(arguments->command->name, "metric define"))
         text = arguments->operands[1];
-    if (text && error->column > 0) {
+    /* Older daemons do not say which of two filters is at fault. */
+    if (text && error->column > 0 && (*error->code || !filter || !predict)) {
         report_error("%s", error->message);
         report_caret(text, error->column);
         error->kind = ERROR_USAGE;

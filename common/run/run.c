@@ -178,9 +178,8 @@ static struct region *add_region(struct run *run, const char *key, const char *c
         region->path[i] = last && i < last->depth && strcmp(last->path[i], path[i]) == 0
                               ? last->path[i]
                               : arena_text(&run->arena, path[i]);
-    run->regions = arena_grow(&run->arena, run->regions, run->region_count, sizeof *run->regions);
     lookup_put(&run->regions_by_key, &run->arena, region->key, run->region_count);
-    run->regions[run->region_count++] = region;
+    ARENA_APPEND(&run->arena, run->regions, run->region_count, region);
     return region;
 }
 

@@ -81,7 +81,7 @@ struct scale figure_scale(const char *unit, double magnitude)
     if (!text_equal(unit, "s") || !(magnitude > 1e-12 && magnitude < 0.1))
         return (struct scale){unit, 1};
     return magnitude >= 1e-3   ? (struct scale){"ms", 1e3}
-           : magnitude >= 1e-6 ? (struct scale){"\u00b5s", 1e6}
+           : magnitude >= 1e-6 ? (struct scale){"us", 1e6}
                                : (struct scale){"ns", 1e9};
 }
 

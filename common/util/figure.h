@@ -19,7 +19,7 @@ struct scale {
     double factor;
 };
 
-/* Short times go to ms, µs or ns; every other unit stays. */
+/* Short times go to ms, us or ns; every other unit stays. */
 struct scale figure_scale(const char *unit, double magnitude);
 /* The same, and large sizes go to KiB, MiB and so on. */
 struct scale figure_compact_scale(const char *unit, double magnitude);

@@ -36,7 +36,7 @@ const char *names_take_quoted(const char **at, struct arena *arena)
 
 const char *names_take_listed(const char **at, struct arena *arena)
 {
-    const char *start = *at += strspn(*at, " "), *quoted = names_take_quoted(at, arena);
+    const char *start = *at, *quoted = names_take_quoted(at, arena);
     if (quoted)
         return quoted;
     size_t length = strcspn(start, ",");
@@ -50,6 +50,7 @@ struct texts names_split(const char *list, struct arena *arena)
 {
     struct texts names = {0};
     for (const char *at = list; at && *at; at += *at == ',') {
+        at += strspn(at, " ");
         const char *name = names_take_listed(&at, arena);
         if (*name)
             texts_borrow(&names, arena, name);

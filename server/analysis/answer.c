@@ -1,5 +1,6 @@
 #include "server/analysis/answer.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "common/util/member.h"
@@ -76,6 +77,25 @@ void answer_put_id(json_t *object, const char *key, int64_t id)
 void answer_put_time(json_t *object, const char *key, bool known, int64_t time_us)
 {
     answer_put(object, key, known ? answer_time(time_us) : NULL);
+}
+
+static void put_if_known(json_t *object, const char *key, struct number number)
+{
+    if (number_present(number))
+        answer_put(object, key, number_to_json(number));
+}
+
+void answer_put_statistics(json_t *object, const struct numbers *values)
+{
+    if (!values->count)
+        return;
+    double stddev = values->count > 1 ? gsl_stats_sd(values->values, 1, values->count) : NAN;
+    put_if_known(object, "median", numbers_median(values));
+    put_if_known(object, "min", numbers_get(values, gsl_stats_min_index(values->values, 1, values->count)));
+    put_if_known(object, "max", numbers_get(values, gsl_stats_max_index(values->values, 1, values->count)));
+    put_if_known(object, "stddev", number_real(stddev));
+    put_if_known(object, "spread",
+                 number_real(stddev / fabs(gsl_stats_mean(values->values, 1, values->count))));
 }
 
 void answer_put_configuration(json_t *object, const struct run *run)

@@ -23,6 +23,8 @@ void answer_put_buffer(json_t *object, const char *key, struct buffer *text);
 /* A run's id, or null for a run that is not stored. */
 void answer_put_id(json_t *object, const char *key, int64_t id);
 void answer_put_time(json_t *object, const char *key, bool known, int64_t time_us);
+/* The median, min, max, stddev and spread (stddev over mean). Those that are not known are left out. */
+void answer_put_statistics(json_t *object, const struct numbers *values);
 /* The run's app, machine and params. */
 void answer_put_configuration(json_t *object, const struct run *run);
 /* The same, and in words as "label". */

@@ -2,7 +2,11 @@
 
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const names[] = {"better", "worse", "changed", "no_change", "unknown"};
+    static const char *const names[] = {[VERDICT_BETTER] = "better",
+                                        [VERDICT_WORSE] = "worse",
+                                        [VERDICT_CHANGED] = "changed",
+                                        [VERDICT_NO_CHANGE] = "no_change",
+                                        [VERDICT_UNKNOWN] = "unknown"};
     return names[verdict];
 }
 

@@ -23,5 +23,4 @@ struct server {
     struct budget budget;
     struct clients clients;
     struct monitor monitor;
-    uint64_t requests_seen;
 };

@@ -59,12 +59,14 @@ struct server *server_start(const struct server_options *options, struct error *
     return NULL;
 }
 
-bool server_drop_slow_clients(struct server *server)
+void server_drop_slow_clients(struct server *server)
 {
-    uint64_t before = server->requests_seen;
     clients_drop_slow(&server->clients);
-    server->requests_seen = monitor_request_count(&server->monitor);
-    return server->requests_seen == before;
+}
+
+uint64_t server_request_count(struct server *server)
+{
+    return monitor_request_count(&server->monitor);
 }
 
 void server_stop(struct server *server)

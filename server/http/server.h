@@ -3,10 +3,10 @@
 
 #include "server/http/context.h"
 
-/* The options are borrowed until server_stop.  */
+/* The options are borrowed until server_stop. It sets the JSON memory limit of the whole process. */
 struct server *server_start(const struct server_options *options, struct error *error);
-/* Drops clients that are too slow; call it about once a second. Returns true if no request has come since the
- * last call. */
-bool server_drop_slow_clients(struct server *server);
+/* Call it about once a second. */
+void server_drop_slow_clients(struct server *server);
+uint64_t server_request_count(struct server *server);
 /* Lets requests under way finish, for a while. Accepts NULL. */
 void server_stop(struct server *server);

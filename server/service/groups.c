@@ -1,7 +1,5 @@
 #include "server/service/groups.h"
 
-#include <gsl/gsl_statistics_double.h>
-#include <math.h>
 #include <string.h>
 
 #include "common/util/json_reader.h"
@@ -9,12 +7,6 @@
 #include "server/store/read/listing.h"
 
 enum { MAX_GROUP_IDS = 100 };
-
-static void set_figure(json_t *object, const char *key, struct number number)
-{
-    if (number_present(number))
-        json_object_set_new(object, key, number_to_json(number));
-}
 
 static json_t *describe_group(const struct run_group *group)
 {
@@ -32,17 +24,7 @@ static json_t *describe_group(const struct run_group *group)
         json_object_set_new(object, "unit", json_string(group->unit ? group->unit : ""));
         json_object_set_new(object, "basis", json_string(group->basis));
     }
-    if (values->count) {
-        set_figure(object, "median", numbers_median(values));
-        set_figure(object, "min", numbers_get(values, gsl_stats_min_index(values->values, 1, values->count)));
-        set_figure(object, "max", numbers_get(values, gsl_stats_max_index(values->values, 1, values->count)));
-    }
-    if (values->count > 1) {
-        double stddev = gsl_stats_sd(values->values, 1, values->count);
-        set_figure(object, "stddev", number_real(stddev));
-        set_figure(object, "spread",
-                   number_real(stddev / fabs(gsl_stats_mean(values->values, 1, values->count))));
-    }
+    answer_put_statistics(object, values);
     return object;
 }
 

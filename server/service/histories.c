@@ -28,9 +28,8 @@ static int add_point(struct run *run, void *context, struct error *error)
                                   probe_value(&series->probe, run)};
     run_destroy(run);
     trail->seen++;
-    if (number_present(point.value)) {
+    if (number_present(point.value))
         ARENA_APPEND(trail->memory, series->points, series->count, point);
-    }
     return 0;
 }
 

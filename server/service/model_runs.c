@@ -51,8 +51,10 @@ static int read_model_runs(struct store *store, struct filter filter, const char
                              "predict: no run matches it, so there is nothing to predict");
         qsort(intake->predict, intake->predict_count, sizeof *intake->predict, number_order_integers);
     }
-    if (store_visit(store, &all, take_in, intake, error) < 0)
+    if (store_visit(store, &all, take_in, intake, error) < 0) {
+        error_set_code(error, error->column ? "where" : "");
         return -1;
+    }
     /* `where` may name just the runs to fit, and `predict` just the others. */
     return intake->predict && !intake->predicted ? store_visit(store, &predict, take_in, intake, error) : 0;
 }

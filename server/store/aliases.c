@@ -41,11 +41,10 @@ static void read_aliases(struct session *session)
                  "SELECT a.pattern, m.name FROM machine_aliases a JOIN machines m ON m.id = a.machine_id "
                  "ORDER BY length(a.pattern) DESC, a.pattern",
                  DB_NO_VALUES);
-    for (now->alias_count = 0; db_next(rows); now->alias_count++) {
-        now->aliases = arena_grow(&now->memory, now->aliases, now->alias_count, sizeof *now->aliases);
-        now->aliases[now->alias_count] = (struct alias){dictionary_fold(session, db_text(rows, 0)),
-                                                        arena_text(&now->memory, db_text(rows, 1))};
-    }
+    for (now->alias_count = 0; db_next(rows);)
+        ARENA_APPEND(&now->memory, now->aliases, now->alias_count,
+                     (struct alias){dictionary_fold(session, db_text(rows, 0)),
+                                    arena_text(&now->memory, db_text(rows, 1))});
     db_finish(rows);
     now->has_aliases = db_ok(session->db);
 }

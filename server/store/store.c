@@ -6,11 +6,11 @@
  *
  * Invariants:
  * 1. Only the thread that set `writing` uses the writer, and it does not hold the mutex meanwhile.
- * 2. A job lives on its owner's stack. It is in the queue or in the group being written until it is `done`,
- * and in neither afterwards. It is done only once its changes are on disk, or it has failed and left none.
+ * 2. A job lives on its owner's stack. It is in the queue, or in the group being written, until it is `done`.
+ *    It is done only once its changes are on disk, or it has failed and left none.
  * 3. A job's failure fails no other: the rest of its group goes on, or is rolled back and run again.
- * 4. `reader_count`, at most MAX_READERS, counts the readers that are idle, lent or being opened. No
- * transaction is open on an idle one. */
+ * 4. `reader_count`, at most MAX_READERS, counts the readers that are idle, lent or being opened.
+ * 5. No transaction is open on an idle reader. */
 #include "server/store/store.h"
 
 #include <assert.h>

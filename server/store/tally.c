@@ -18,9 +18,8 @@ static void add_tally(struct transaction *now, struct run_tally change)
         now->tallies[at].new_runs += change.new_runs;
         return;
     }
-    now->tallies = arena_grow(&now->memory, now->tallies, now->tally_count, sizeof *now->tallies);
     lookup_put(&now->tallies_by_key, &now->memory, arena_text(&now->memory, key), now->tally_count);
-    now->tallies[now->tally_count++] = change;
+    ARENA_APPEND(&now->memory, now->tallies, now->tally_count, change);
 }
 
 void tally_run(struct session *session, int64_t app_id, int64_t machine_id, int64_t params_id, int change)
@@ -37,9 +36,8 @@ void tally_metric(struct session *session, int64_t metric_id, int change)
     struct stored_metric *metric = dictionary_metric(session, metric_id);
     if (!metric || !db_ok(session->db))
         return;
-    if (!metric->new_runs) {
+    if (!metric->new_runs)
         ARENA_APPEND(&now->memory, now->counted_metrics, now->counted_metric_count, metric_id);
-    }
     metric->new_runs += change;
 }
 

@@ -15,6 +15,7 @@ import {
   formatTick,
   formatVerdict,
 } from "../../web/src/lib/figures";
+import { HEADLINES } from "../../web/src/lib/headlines";
 import { blocksOf, readingsOf } from "../../web/src/lib/locations";
 import { LAYOUT_PARAMS } from "../../web/src/lib/params";
 import { thin } from "../../web/src/lib/series";
@@ -41,6 +42,7 @@ test("figures, verdicts and lists of names are as the daemon and the terminal ha
     change_range: [number, number, string][];
     verdict: [Verdict, string | null, string][];
     name_list: [string, string[]][];
+    headlines: string[];
     layout_params: string[];
   };
   for (const [value, unit, text] of cases.quantity) assert.equal(formatQuantity(value, unit), text);
@@ -52,6 +54,7 @@ test("figures, verdicts and lists of names are as the daemon and the terminal ha
     assert.deepEqual(splitNames(list), names);
     assert.deepEqual(splitNames(joinNames(names)), names);
   }
+  assert.deepEqual(HEADLINES, cases.headlines);
   assert.deepEqual(LAYOUT_PARAMS, cases.layout_params);
 });
 

@@ -19,11 +19,12 @@ def mixed(request, start_daemon):
     client_build, daemon_build = request.param
     daemon = start_daemon(build=daemon_build)
 
-    def client(*words, status=0, env=None, **options):
+    def ask(*words, status=0, env=None, **options):
         return run_program("perfvault", words, {**daemon.env, **(env or {})}, status, client_build, cwd=FIXTURES,
-                           **options).stdout
+                           **options)
 
-    daemon.client = client
+    daemon.ask = ask
+    daemon.client = lambda *words, **options: ask(*words, **options).stdout
     yield daemon
     daemon.maintain("--verify")
 
@@ -101,3 +102,9 @@ def test_a_refusal_names_its_line_and_spares_the_rest(mixed):
     lines = [good, {**good, "uid": "two", "metrics": {}}, {**good, "metrics": {"runtime": 2}}]
     out = mixed.client("upload", "-", input="".join(json.dumps(line) + "\n" for line in lines), status=1)
     assert "1 run stored, 2 failed" in out
+
+
+def test_a_fault_is_never_pinned_on_the_wrong_filter(mixed):
+    mixed.client("upload", *NAMES, "table/sweep.csv")
+    done = mixed.ask("model", "--where", "id > 0", "--predict", "runtime > 1 and nope > 1", status=2)
+    assert "nope" in done.stderr and "id > 0" not in done.stderr

@@ -198,10 +198,16 @@ def test_every_list_of_names_takes_doubled_backquotes(daemon):
     assert metric in daemon.cli("list", "--columns", "metrics.`a``,b`").stdout
 
 
+def test_a_name_may_begin_with_a_space_after_its_scope(daemon):
+    daemon.upload(make_run(env={" z": 1}))
+    assert daemon.get("/runs", columns="runtime, env. z")["runs"][0]["env"] == {" z": 1}
+
+
 def test_causes_that_programs_tell_apart_have_a_code(daemon):
     (run,) = daemon.upload(make_run())
     fault = daemon.request("GET", "/model", app="solver", where="id > 0", predict="nodes >").json
     assert (fault["code"], fault["column"]) == ("predict", 8)
+    assert "id >\n" in daemon.cli("model", "--where", "id >", "--predict", "id > 0", status=2).stderr
     assert "nodes >\n" in daemon.cli("model", "--where", "id > 0", "--predict", "nodes >", status=2).stderr
     daemon.call("DELETE", f"/runs/{run}")
     assert daemon.request("GET", f"/runs/{run}").json["code"] == "deleted"

@@ -55,6 +55,12 @@ def test_floods_are_refused_within_one_gibibyte(start_daemon):
     assert len(daemon.ids()) == 8
 
 
+def test_the_parser_limit_counts_what_short_strings_really_take(daemon):
+    """At 40 bytes each by Jansson's count they would fit, and by malloc's they do not."""
+    answer = daemon.request("POST", "/runs", '{"x": [' + '"",' * 4_000_000 + "1]}")
+    assert answer.status == 413 and "parser memory" in answer.detail
+
+
 def test_the_body_limit_holds_at_its_edge_and_without_a_length(start_daemon):
     daemon = start_daemon("--max-body", 1)
     document = b'{"app":"a","machine":"m","metrics":{"x":1}}'

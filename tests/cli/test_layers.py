@@ -40,6 +40,8 @@ ALLOWED = {
                            "server/store/catalog", "server/store/read", "server/store/write"],
     "server": ["server/*"],
 }
+LIBRARY_HOMES = {"sqlite3.h": "server/store/db", "libpq-fe.h": "server/store/db", "microhttpd.h": "server/http",
+                 "curl/": "client/transport", "gsl/": "server/analysis*"}
 MOST_C_FILES_IN_A_FOLDER = 20
 
 SOURCES = {
@@ -73,6 +75,12 @@ def assert_no_circle(edges):
 def test_each_folder_includes_only_the_layers_below_it():
     assert [f"{path} includes {header}" for path, header in INCLUDES
             if not may_include(path.parent, header.parent)] == []
+
+
+def test_each_library_stays_in_its_layer():
+    for header, home in LIBRARY_HOMES.items():
+        users = {path.parent for path, text in SOURCES.items() if f"#include <{header}" in text}
+        assert users and all(matches(folder, home) for folder in users), header
 
 
 def test_no_folders_or_modules_include_each_other():

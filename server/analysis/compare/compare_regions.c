@@ -296,7 +296,10 @@ static json_t *parent_position(const struct region_row *row, const struct lookup
 
 static void put_region(json_t *list, const struct region_row *row, const struct lookup positions[2])
 {
-    static const char *const statuses[] = {"both", "appeared", "vanished", "moved"};
+    static const char *const statuses[] = {[REGION_BOTH] = "both",
+                                           [REGION_APPEARED] = "appeared",
+                                           [REGION_VANISHED] = "vanished",
+                                           [REGION_MOVED] = "moved"};
     json_t *item = answer_add_object(list);
     answer_put(item, "path", answer_path(comparison_region(row)));
     answer_put(item, "parent", parent_position(row, positions));

@@ -284,9 +284,15 @@ bool contrast_moved(const struct contrast *contrast)
 
 void contrast_put(json_t *row, const struct contrast *contrast)
 {
-    static const char *const sources[] = {"none", "samples", "summary", "history"};
-    static const char *const reasons[] = {"no_noise", "significant", "below_threshold", "within_noise",
-                                          "inconclusive"};
+    static const char *const sources[] = {[NOISE_NONE] = "none",
+                                          [NOISE_SAMPLES] = "samples",
+                                          [NOISE_SUMMARY] = "summary",
+                                          [NOISE_HISTORY] = "history"};
+    static const char *const reasons[] = {[REASON_NO_NOISE] = "no_noise",
+                                          [REASON_SIGNIFICANT] = "significant",
+                                          [REASON_BELOW_THRESHOLD] = "below_threshold",
+                                          [REASON_WITHIN_NOISE] = "within_noise",
+                                          [REASON_INCONCLUSIVE] = "inconclusive"};
     answer_put(row, "a", number_to_json(contrast->a.value));
     answer_put(row, "b", number_to_json(contrast->b.value));
     answer_put_real(row, "ratio", contrast->ratio);

@@ -20,7 +20,7 @@ enum { MAX_COLUMNS = FIRST_COUNTER_COLUMN + MODEL_MAX_COUNTERS, SCREENING_ROUNDS
 
 struct counter_choice {
     size_t rows, columns, most;
-    double *inputs; /* by column */
+    double *inputs, *input_ranks; /* by column */
     double *targets;
     struct normal_equations equations;
     bool allowed[MAX_COLUMNS];
@@ -52,6 +52,8 @@ static void tabulate(struct counter_choice *selection, const struct model *model
         selection->targets[i] = row->targets[model->target] / scale;
         linear_add_row(&selection->equations, x, selection->targets[i], 1);
     }
+    for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++)
+        stats_ranks(selection->input_ranks + k * rows.count, selection->inputs + k * rows.count, rows.count);
 }
 
 static double refit(struct counter_choice *selection)
@@ -65,15 +67,17 @@ static double refit(struct counter_choice *selection)
  * The raw target would not do: frequency, or one strong counter, hides the rest. */
 static void screen(struct counter_choice *selection)
 {
-    double *residuals = memory_alloc(selection->rows, sizeof *residuals), strengths[MAX_COLUMNS] = {0};
-    for (size_t i = 0; i < selection->rows; i++) {
+    size_t rows = selection->rows;
+    double *residuals = memory_alloc(2 * rows, sizeof *residuals), *ranks = residuals + rows;
+    double strengths[MAX_COLUMNS] = {0};
+    for (size_t i = 0; i < rows; i++) {
         residuals[i] = selection->targets[i];
         for (size_t k = 0; k < selection->columns; k++)
-            residuals[i] -= selection->coefficients[k] * selection->inputs[k * selection->rows + i];
+            residuals[i] -= selection->coefficients[k] * selection->inputs[k * rows + i];
     }
+    stats_ranks(ranks, residuals, rows);
     for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++)
-        strengths[k] =
-            fabs(stats_spearman(selection->inputs + k * selection->rows, residuals, selection->rows));
+        strengths[k] = fabs(stats_correlation(selection->input_ranks + k * rows, ranks, rows));
     double median = stats_median(strengths + FIRST_COUNTER_COLUMN, selection->columns - FIRST_COUNTER_COLUMN);
     for (size_t k = FIRST_COUNTER_COLUMN; k < selection->columns; k++)
         selection->allowed[k] |= strengths[k] > 0 && strengths[k] >= median;
@@ -181,8 +185,9 @@ void model_fit_eamom(struct model *model, struct model_rows rows, size_t counter
     struct counter_choice selection = {.rows = rows.count, .columns = FIRST_COUNTER_COLUMN + counters};
     selection.most = rows.count / MODEL_ROWS_PER_TERM + FIRST_COUNTER_COLUMN;
     selection.most = selection.most < MODEL_MAX_TERMS ? selection.most : MODEL_MAX_TERMS;
-    selection.inputs = memory_alloc(rows.count * (selection.columns + 1), sizeof(double));
-    selection.targets = selection.inputs + rows.count * selection.columns;
+    selection.inputs = memory_alloc(rows.count * (2 * selection.columns + 1), sizeof(double));
+    selection.input_ranks = selection.inputs + rows.count * selection.columns;
+    selection.targets = selection.input_ranks + rows.count * selection.columns;
     tabulate(&selection, model, rows);
     for (int round = 0; round < SCREENING_ROUNDS; round++) {
         refit(&selection);

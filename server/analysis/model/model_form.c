@@ -5,7 +5,7 @@
 
 #include "server/analysis/stats/stats.h"
 
-const char *const model_form_names[] = {"eamom", "activity"};
+const char *const model_form_names[] = {[FORM_EAMOM] = "eamom", [FORM_ACTIVITY] = "activity"};
 
 double model_input(const struct model *model, const struct model_row *row, size_t counter)
 {

@@ -10,6 +10,6 @@ struct least_energy {
 
 /* Whether the row lies outside the frequencies or inputs that the model was fitted to. */
 bool model_extrapolates(const struct judged_model *judged, const struct model_row *row);
-/* Sets `baseline`, `what_if`, `frequencies` and their companions.  */
+/* Sets `baseline`, `what_if`, `frequencies` and their companions. */
 int model_put_scenarios(json_t *answer, json_t *warnings, struct model_data *data,
                         const struct judged_model *best, struct least_energy *least, struct error *error);

@@ -57,10 +57,11 @@ struct texts study_parameters(struct arena *arena, struct run_view runs)
 {
     struct texts names = {0}, varying = {0};
     struct lookup seen = {0};
-    for (const struct known_param *param = params_known; param->counts_processors; param++) {
-        lookup_put(&seen, arena, param->name, 0);
-        texts_borrow(&names, arena, param->name);
-    }
+    for (const struct known_param *param = params_known; param->name; param++)
+        if (param->counts_processors) {
+            lookup_put(&seen, arena, param->name, 0);
+            texts_borrow(&names, arena, param->name);
+        }
     for (size_t i = 0; i < runs.count; i++)
         add_param_names(&names, &seen, arena, runs.items[i]);
     for (size_t i = 0; i < names.count; i++)

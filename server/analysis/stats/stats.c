@@ -84,6 +84,19 @@ double stats_spearman(const double *x, const double *y, size_t count)
     return within_range(correlation);
 }
 
+void stats_ranks(double *ranks, const double *values, size_t count)
+{
+    size_t *order = memory_alloc(count + 1, sizeof *order);
+    gsl_sort_index(order, values, 1, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && values[order[end]] == values[order[first]];)
+            end++;
+        for (size_t i = first; i < end; i++)
+            ranks[order[i]] = (double)(first + end + 1) / 2;
+    }
+    free(order);
+}
+
 double stats_t_tail(double t, double degrees)
 {
     double tail = isinf(t) ? 0 : 2 * gsl_cdf_tdist_Q(fabs(t), degrees);

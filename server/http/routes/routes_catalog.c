@@ -4,7 +4,7 @@
 #include "common/util/text.h"
 #include "server/analysis/answer.h"
 #include "server/http/routes/areas.h"
-#include "server/render/csv.h"
+#include "server/render/csv_answer.h"
 #include "server/store/catalog/catalog.h"
 #include "server/store/read/facets.h"
 
@@ -44,7 +44,7 @@ static int reply_list(enum catalog_list list, struct http_request *request, stru
         return reply_json(reply, json_pack("{s:o}", lists[list].key, rows));
     reply->content_type = TYPE_CSV;
     reply->file_name = lists[list].file_name;
-    csv_write_objects(&reply->body, rows, lists[list].columns);
+    csv_answer_objects(&reply->body, rows, lists[list].columns);
     json_decref(rows);
     return 0;
 }
@@ -160,7 +160,6 @@ static int read_change(json_t *body, struct name_change *change, struct error *e
     if (merge && !json_is_boolean(merge))
         return error_set(error, ERROR_INVALID, "merge: expected true or false");
     change->merge = json_is_true(merge);
-
     change->description = json_is_null(json_object_get(body, "description")) ? "" : NULL;
     if (request_member_text(body, "name", &change->new_name, error) < 0 ||
         request_member_text(body, "description", &change->description, error) < 0 ||

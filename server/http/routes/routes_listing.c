@@ -3,81 +3,21 @@
 
 #include "common/run/run_json.h"
 #include "server/http/routes/areas.h"
-#include "server/render/csv.h"
+#include "server/render/csv_answer.h"
 #include "server/render/listing_json.h"
 #include "server/service/groups.h"
 
-enum { DEFAULT_RUNS = 50, MAX_RUNS = 10000, DEFAULT_GROUPS = 200, MAX_GROUPS = 10000, PAGE_RUNS = 2000 };
-
-/* A listing that is gone through twice, a page at a time: for its columns, and then for its rows. */
-struct csv_listing {
-    struct store *store;
-    struct listing listing;
-    struct csv_columns columns;
-    char *cursor;
-    size_t left;
-};
-
-static void rewind_listing(struct csv_listing *csv)
-{
-    free(csv->cursor);
-    csv->cursor = csv->listing.cursor ? memory_text(csv->listing.cursor) : NULL;
-    csv->left = csv->listing.limit;
-}
-
-/* Returns 1 if another page follows. */
-static int next_page(struct csv_listing *csv, struct run_page *page, struct error *error)
-{
-    struct listing listing = csv->listing;
-    listing.cursor = csv->cursor;
-    listing.limit = csv->left < PAGE_RUNS ? csv->left : PAGE_RUNS;
-    if (store_list(csv->store, &listing, page, error) < 0)
-        return -1;
-    free(csv->cursor);
-    csv->cursor = page->next ? memory_text(page->next) : NULL;
-    csv->left -= page->runs.count;
-    return csv->cursor && csv->left;
-}
-
-static int write_page(void *state, struct buffer *out, struct error *error)
-{
-    struct run_page page = {0};
-    int more = next_page(state, &page, error);
-    for (size_t i = 0; more >= 0 && i < page.runs.count; i++)
-        csv_write_run(&((struct csv_listing *)state)->columns, page.runs.items[i], out);
-    listing_release_page(&page);
-    return more;
-}
-
-static void release_listing(void *state)
-{
-    struct csv_listing *csv = state;
-    arena_release(&csv->columns.memory);
-    free(csv->cursor);
-    free(csv);
-}
+enum { DEFAULT_RUNS = 50, MAX_RUNS = 10000, DEFAULT_GROUPS = 200, MAX_GROUPS = 10000 };
 
 static int stream_csv(struct store *store, const struct listing *listing, struct reply *reply,
                       struct error *error)
 {
-    struct csv_listing *csv = memory_alloc(1, sizeof *csv);
-    *csv = (struct csv_listing){store, *listing};
-    reply->stream = (struct reply_stream){write_page, release_listing, csv};
+    struct csv_listing *csv = csv_answer_start(store, listing, &reply->body, error);
+    if (!csv)
+        return -1;
+    reply->stream = (struct reply_stream){csv_answer_continue, csv_answer_release, csv};
     reply->content_type = TYPE_CSV;
     reply->file_name = "runs.csv";
-    rewind_listing(csv);
-    for (int more = 1; more;) {
-        struct run_page page = {0};
-        more = next_page(csv, &page, error);
-        csv_gather_columns(&csv->columns, &page);
-        listing_release_page(&page);
-        if (more < 0)
-            return -1;
-    }
-    rewind_listing(csv);
-    /* A column that stands in for some runs' headline must be filled for all the runs that have it. */
-    csv->listing.also = csv->columns.metrics.names;
-    csv_write_header(&csv->columns, &reply->body);
     return 0;
 }
 
@@ -117,8 +57,8 @@ static int get_groups(struct http_request *request, struct reply *reply, struct 
         return reply_json(reply, answer);
     reply->content_type = TYPE_CSV;
     reply->file_name = "groups.csv";
-    csv_write_objects(&reply->body, json_object_get(answer, "groups"),
-                      "app machine runs n median min max stddev spread latest");
+    csv_answer_objects(&reply->body, json_object_get(answer, "groups"),
+                       "app machine runs n median min max stddev spread latest");
     json_decref(answer);
     return 0;
 }

@@ -25,7 +25,8 @@ enum { ADMIN_TOKEN_ID = 1, RANDOM_BYTES = 24 };
     "tokens t "                                                                                            \
     "WHERE t.revoked IS NULL AND "
 
-static const char *const role_names[] = {"none", "read", "write", "admin"};
+static const char *const role_names[] = {
+    [ROLE_NONE] = "none", [ROLE_READ] = "read", [ROLE_WRITE] = "write", [ROLE_ADMIN] = "admin"};
 
 const char *role_name(enum role role)
 {
@@ -204,12 +205,11 @@ int access_list_tokens(struct store *store, struct token_list *tokens, struct ar
                                     "SELECT t.name, t.role, m.name, t.created, t.revoked FROM tokens t "
                                     "LEFT JOIN machines m ON m.id = t.machine_id ORDER BY t.id",
                                     DB_NO_VALUES);
-    while (db_next(rows)) {
+    while (db_next(rows))
         ARENA_APPEND(arena, tokens->items, tokens->count,
                      (struct listed_token){
                          arena_text(arena, db_text(rows, 0)), role_from_name(db_text(rows, 1)),
                          arena_text(arena, db_text(rows, 2)), db_integer(rows, 3), db_integer(rows, 4)});
-    }
     db_finish(rows);
     return store_end_read(store, session, error);
 }

@@ -3,14 +3,19 @@
  *   sealed     a form byte (1 plain, 2 gzipped), the content, and the CRC-32 of both, little-endian
  *   head       count with bit N set if part N exists (N up to 4), fields params, [text tag],
  *              [count id in the metrics table, metric], fields source, [text warning], [fields attached]
- *   metric     count flags, number value, and as the flags say: text source_name; number coverage; the
- * numbers n, min, median, mean, max, stddev and [number probability, number value]; the numbers n, min, mean
- * and max over locations, the mean without helpers, and the imbalance flags      bits 0-1 enum basis, 2-3
- * enum better, 4 source_name, 5 coverage, 6 summary, 7 across, 8 has a per-location array arrays     [text
- * name of a metric, array] part 0     arrays: the run's samples part 1     [text node, number rank, number
- * thread, count helper, fields extra] part 2     [[text step of the path], text source, [text name, text
- * unit, metric], arrays of samples] part 3     [text name, text unit, text scope, array t, array v] part 4
- * arrays: the run's per-location values part 16+N  arrays: those of region N
+ *   metric     count flags, number value, and then each of these whose flag is set:
+ *                bit 4  text source_name
+ *                bit 5  number coverage
+ *                bit 6  the numbers n, min, median, mean, max and stddev; [number probability, number value]
+ *                bit 7  the numbers n, min, mean and max over locations, mean without helpers, imbalance
+ *              Bits 0-1 hold its enum basis, 2-3 its enum better, and 8 that it has a per-location array.
+ *   arrays     [text name of a metric, array]
+ *   part 0     arrays: the run's samples
+ *   part 1     [text node, number rank, number thread, count helper, fields extra]
+ *   part 2     [[text step of the path], text source, [text name, text unit, metric], arrays of samples]
+ *   part 3     [text name, text unit, text scope, array t, array v]
+ *   part 4     arrays: the run's per-location values
+ *   part 16+N  arrays: those of region N
  *
  * Invariants:
  * 1. These bytes are in users' archives. A new form byte, flag or part may be added; nothing may change.
@@ -382,6 +387,7 @@ void pack_part(struct buffer *out, const struct run *run, size_t part)
         put_arrays(&content, &run->regions[part - PART_REGION_ARRAYS]->metrics, false);
     else
         put_arrays(&content, &run->metrics, part == PART_SAMPLES);
+    assert(content.length > 1 || content.overflowed);
     /* Packed arrays of measurements are mostly noise, which gzip takes long over and cannot shrink. */
     seal(out, &content, part == PART_LOCATIONS || part == PART_REGIONS || part == PART_SERIES);
 }

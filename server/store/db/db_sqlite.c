@@ -21,7 +21,6 @@ enum {
     CHECKPOINT_WAIT_MS = 250,    /* for readers that keep the log from starting over */
     MAX_CACHED_STATEMENTS = 200, /* filters make statements of their own */
     STEPS_BETWEEN_CLOCK_CHECKS = 20000,
-    DEEP_BRACKETS = 8, /* deeper than any statement but a filter's */
 };
 
 struct statement {
@@ -71,6 +70,9 @@ static void fail(struct sqlite_db *self)
         db_fail(&self->db, ERROR_SYSTEM, "%s is damaged; restore it from a backup", self->path);
     else if (code == SQLITE_CANTOPEN)
         db_fail(&self->db, ERROR_SYSTEM, "cannot open %s: %s", self->path, strerror(cause ? cause : EACCES));
+    else if (strstr(sqlite3_errmsg(self->handle), "parser stack overflow")) /* SQLite has no code for it */
+        db_fail(&self->db, ERROR_USAGE,
+                "the filter passes the limit on nesting; use fewer levels of brackets");
     else
         db_fail(&self->db, ERROR_SYSTEM, "SQLite failed on %s: %s", self->path, sqlite3_errmsg(self->handle));
 }
@@ -93,24 +95,11 @@ static struct statement *cached_statement(struct sqlite_db *self, const char *ke
     return lookup_find(&self->by_sql, key, &at) ? self->statements[at] : NULL;
 }
 
-/* SQLite has no code for overflowing its parser's stack, so a statement that it refuses is judged by its
- * depth. */
-static bool is_deeply_nested(const char *sql)
-{
-    int depth = 0;
-    for (; *sql && depth < DEEP_BRACKETS; sql++)
-        depth += (*sql == '(') - (*sql == ')');
-    return depth == DEEP_BRACKETS;
-}
-
 /* With a key, the statement is kept for reuse. */
 static struct statement *prepare(struct sqlite_db *self, const char *sql, const char *key)
 {
     sqlite3_stmt *handle;
     if (sqlite3_prepare_v3(self->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &handle, NULL) != SQLITE_OK) {
-        if (sqlite3_errcode(self->handle) == SQLITE_ERROR && is_deeply_nested(sql))
-            db_fail(&self->db, ERROR_USAGE,
-                    "the filter passes the limit on nesting; use fewer levels of brackets");
         fail(self);
         return NULL;
     }
@@ -118,10 +107,8 @@ static struct statement *prepare(struct sqlite_db *self, const char *sql, const 
     *statement = (struct statement){.rows = {&self->db}, .handle = handle, .cached = key != NULL};
     if (key) {
         struct arena *memory = &self->cache_memory;
-        self->statements =
-            arena_grow(memory, self->statements, self->statement_count, sizeof *self->statements);
         lookup_put(&self->by_sql, memory, arena_text(memory, key), self->statement_count);
-        self->statements[self->statement_count++] = statement;
+        ARENA_APPEND(memory, self->statements, self->statement_count, statement);
     }
     return statement;
 }

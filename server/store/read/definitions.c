@@ -18,10 +18,8 @@ void definitions_read(struct session *session)
             .unit = arena_text(&now->memory, db_text(rows, 1)),
             .better = better_named(db_text(rows, 2)),
             .formula = expression_parse_formula(db_text(rows, 3), &now->memory, &session->db->error)};
-        now->definitions =
-            arena_grow(&now->memory, now->definitions, now->definition_count, sizeof definition);
         if (definition.formula)
-            now->definitions[now->definition_count++] = definition;
+            ARENA_APPEND(&now->memory, now->definitions, now->definition_count, definition);
     }
     db_finish(rows);
     now->has_definitions = db_ok(session->db);

@@ -26,11 +26,10 @@ enum { PLACE_OF_APPS = 1, PLACE_OF_PARAMS = 5 };
 
 static void add_row(struct facets *facets, struct arena *arena, struct db_rows *rows, bool is_same_place)
 {
-    if (!is_same_place || !text_equal(db_text(rows, NAME), facets->items[facets->count - 1].name)) {
+    if (!is_same_place || !text_equal(db_text(rows, NAME), facets->items[facets->count - 1].name))
         ARENA_APPEND(arena, facets->items, facets->count,
                      (struct facet){arena_text(arena, db_text(rows, NAME)),
                                     db_integer(rows, PLACE) == PLACE_OF_PARAMS});
-    }
     struct facet *facet = &facets->items[facets->count - 1];
     facets->runs += db_integer(rows, PLACE) == PLACE_OF_APPS ? db_integer(rows, RUNS) : 0;
     facet->more = facet->count == MAX_FACET_VALUES;

@@ -3,11 +3,11 @@
  * the matches.
  *
  * Invariants:
- * 1. The order is total: by number, then by text, then by id, all in one direction, and with runs that lack
- * the key last in either direction.
+ * 1. The order is total: by number, then by text, then by id, all in one direction. Runs that lack the key
+ *    come last in either direction.
  * 2. A page holds at most `limit` runs, each strictly past `after`.
- * 3. A shortlist is an unbroken start of that order, among at least the runs that match. A full page from it
- * is therefore the true one, and a short page proves nothing, so the general sort is run.
+ * 3. A shortlist is an unbroken start of that order, among at least the runs that match. A full page from
+ *    it is therefore the true one. A short page proves nothing, so the general sort is run.
  * 4. Samples and tallies only choose the way. They change how long an answer takes, never what it is. */
 #include "server/store/read/order.h"
 
@@ -46,11 +46,10 @@ static struct places read_places(struct sql *sql, size_t limit)
     struct places places = {0};
     add_limit(sql, limit);
     struct db_rows *rows = sql_query(sql);
-    while (db_next(rows)) {
+    while (db_next(rows))
         ARENA_APPEND(
             memory, places.items, places.count,
             (struct place){db_integer(rows, 0), db_number(rows, 1), arena_text(memory, db_text(rows, 2))});
-    }
     db_finish(rows);
     assert(places.count <= limit);
     return places;

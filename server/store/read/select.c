@@ -57,10 +57,8 @@ static int64_t *newest_ids(struct sql *sql, size_t limit, size_t *count)
     sql_add(sql, " ORDER BY r.sort_time DESC, r.id DESC LIMIT ");
     sql_bind(sql, DB_INTEGER(limit < INT64_MAX ? limit : INT64_MAX));
     struct db_rows *rows = sql_query(sql);
-    for (*count = 0; db_next(rows); ++*count) {
-        ids = arena_grow(&sql->session->now.memory, ids, *count, sizeof *ids);
-        ids[*count] = db_integer(rows, 0);
-    }
+    for (*count = 0; db_next(rows);)
+        ARENA_APPEND(&sql->session->now.memory, ids, *count, db_integer(rows, 0));
     db_finish(rows);
     return ids;
 }

@@ -74,6 +74,9 @@ static void spearman_with_ties_matches_scipy(void **state)
     (void)state;
     double x[] = {1, 2, 2, 4, 7, 3, 9}, y[] = {3, 1, 4, 4, 8, 2, 7}, flat[COUNT_OF(x)] = {0};
     assert_near(stats_spearman(x, y, COUNT_OF(x)), 0.7, 1e-10);
+    double ranks[4];
+    stats_ranks(ranks, (double[]){7, -1, 7, 9}, COUNT_OF(ranks));
+    assert_memory_equal(ranks, ((double[]){2.5, 1, 2.5, 4}), sizeof ranks);
     assert_near(stats_spearman(x, flat, COUNT_OF(x)), 0, 0);
 }
 

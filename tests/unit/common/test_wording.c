@@ -1,5 +1,6 @@
 /* The cases in tests/wording.json, which the browser's code must also pass. */
 #include "common/run/params.h"
+#include "common/run/vocabulary.h"
 #include "common/util/figure.h"
 #include "common/util/names.h"
 #include "tests/unit/common/suites.h"
@@ -67,15 +68,18 @@ static void lists_of_names_split_as_listed_and_can_be_written_back(void **state)
     arena_release(&arena);
 }
 
-static void layout_params_are_those_listed(void **state)
+static void layout_params_and_headlines_are_those_listed(void **state)
 {
     (void)state;
     struct arena arena = {0};
-    struct texts layout = {0};
+    struct texts layout = {0}, headlines = {0};
     for (const struct known_param *param = params_known; param->name; param++)
         if (param->is_layout)
             texts_borrow(&layout, &arena, param->name);
     assert_same_texts(layout, cases_of("layout_params"));
+    for (size_t i = 0; vocabulary_headlines[i]; i++)
+        texts_borrow(&headlines, &arena, vocabulary_headlines[i]);
+    assert_same_texts(headlines, cases_of("headlines"));
     arena_release(&arena);
 }
 
@@ -84,7 +88,7 @@ int suite_wording(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_and_verdicts_are_spelled_as_listed),
         cmocka_unit_test(lists_of_names_split_as_listed_and_can_be_written_back),
-        cmocka_unit_test(layout_params_are_those_listed)};
+        cmocka_unit_test(layout_params_and_headlines_are_those_listed)};
     all_cases = json_load_file(TESTS_DIRECTORY "/wording.json", 0, NULL);
     int failed = cmocka_run_group_tests_name("wording", tests, NULL, NULL);
     json_decref(all_cases);

@@ -40,12 +40,12 @@ function spellReal(value: number, hasUnit: boolean): string {
 
 function scaleFor(size: number, unit: string): [factor: number, unit: string] {
   if (unit === "s" && size > 1e-12 && size < 0.1)
-    return size >= 1e-3 ? [1e3, "ms"] : size >= 1e-6 ? [1e6, "µs"] : [1e9, "ns"];
+    return size >= 1e-3 ? [1e3, "ms"] : size >= 1e-6 ? [1e6, "us"] : [1e9, "ns"];
   const power = unit === "B" ? SIZES.filter((_, index) => size >= 1024 ** (index + 1)).length : 0;
   return [1024 ** -power, SIZES[power - 1] ?? unit];
 }
 
-/** The number and unit to show: short times in ms, µs or ns, and sizes in KiB and up. */
+/** The number and unit to show: short times in ms, us or ns, and sizes in KiB and up. */
 export function quantityParts(value: Num | null | undefined, unit?: string | null): [string, string] {
   if (value == null) return [ABSENT, ""];
   const [factor, shownUnit] = scaleFor(Math.abs(Number(value)), unit ?? "");

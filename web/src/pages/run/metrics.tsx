@@ -11,18 +11,8 @@ import { Quantity } from "../../components/values";
 import { groupBy, unique } from "../../lib/collections";
 import { formatNumber, formatPercent, formatQuantity, quantityParts } from "../../lib/figures";
 import { formatBasis } from "../../lib/format";
+import { HEADLINES } from "../../lib/headlines";
 
-const HEADLINES = [
-  "runtime",
-  "energy_sys",
-  "power_sys",
-  "ipc",
-  "energy_cpu",
-  "power_cpu",
-  "energy_gpu",
-  "power_gpu",
-  "max_rss",
-];
 const MAX_TILES = 5;
 const MIN_TILES = 4;
 const RATE_PREFIX = "eamom.";

@@ -1,4 +1,4 @@
-#include "server/render/csv.h"
+#include "server/render/csv_answer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,13 +12,25 @@
 
 #define FIXED_COLUMNS "id app machine started status tags"
 
+enum { PAGE_RUNS = 2000 };
+
+/* The header must name every param and metric that occurs, so the listing is gone through twice. */
+struct csv_listing {
+    struct store *store;
+    struct listing listing;
+    char *cursor;
+    size_t left;
+    struct arena memory;
+    struct text_index params, metrics, env;
+};
+
 static void add_words(struct text_index *columns, struct arena *memory, const char *words)
 {
     for (size_t length; (length = strcspn(words, " ")); words += length + (words[length] == ' '))
         texts_index_add(columns, memory, arena_slice(memory, words, length));
 }
 
-void csv_gather_columns(struct csv_columns *csv, const struct run_page *page)
+static void gather_columns(struct csv_listing *csv, const struct run_page *page)
 {
     for (size_t i = 0; i < page->runs.count; i++) {
         const struct run *run = page->runs.items[i];
@@ -36,7 +48,7 @@ void csv_gather_columns(struct csv_columns *csv, const struct run_page *page)
 }
 
 /* A name gets its scope where it would otherwise be taken for an earlier column, as in a filter. */
-void csv_write_header(struct csv_columns *csv, struct buffer *out)
+static void write_header(struct csv_listing *csv, struct buffer *out)
 {
     struct text_index header = {0};
     const struct text_index *parts[] = {&csv->params, &csv->env, &csv->metrics};
@@ -68,7 +80,7 @@ static void write_fields(struct csv_writer *writer, const struct fields *fields,
     }
 }
 
-void csv_write_run(const struct csv_columns *csv, const struct run *run, struct buffer *out)
+static void write_run(const struct csv_listing *csv, const struct run *run, struct buffer *out)
 {
     struct csv_writer writer = {.out = out};
     struct buffer tags = {0};
@@ -90,6 +102,60 @@ void csv_write_run(const struct csv_columns *csv, const struct run *run, struct 
     buffer_release(&tags);
 }
 
+static void rewind_listing(struct csv_listing *csv)
+{
+    free(csv->cursor);
+    csv->cursor = csv->listing.cursor ? memory_text(csv->listing.cursor) : NULL;
+    csv->left = csv->listing.limit;
+}
+
+/* Without `out`, the page only adds to the columns. */
+int csv_answer_continue(void *state, struct buffer *out, struct error *error)
+{
+    struct csv_listing *csv = state;
+    struct run_page page = {0};
+    struct listing listing = csv->listing;
+    listing.cursor = csv->cursor;
+    listing.limit = csv->left < PAGE_RUNS ? csv->left : PAGE_RUNS;
+    int status = store_list(csv->store, &listing, &page, error);
+    free(csv->cursor);
+    csv->cursor = page.next ? memory_text(page.next) : NULL;
+    csv->left -= page.runs.count;
+    if (status == 0 && !out)
+        gather_columns(csv, &page);
+    for (size_t i = 0; status == 0 && out && i < page.runs.count; i++)
+        write_run(csv, page.runs.items[i], out);
+    listing_release_page(&page);
+    return status < 0 ? -1 : csv->cursor && csv->left;
+}
+
+void csv_answer_release(void *state)
+{
+    struct csv_listing *csv = state;
+    arena_release(&csv->memory);
+    free(csv->cursor);
+    free(csv);
+}
+
+struct csv_listing *csv_answer_start(struct store *store, const struct listing *listing, struct buffer *out,
+                                     struct error *error)
+{
+    struct csv_listing *csv = memory_alloc(1, sizeof *csv);
+    *csv = (struct csv_listing){store, *listing};
+    int more = 1;
+    for (rewind_listing(csv); more > 0;)
+        more = csv_answer_continue(csv, NULL, error);
+    if (more < 0) {
+        csv_answer_release(csv);
+        return NULL;
+    }
+    rewind_listing(csv);
+    /* A column that stands in for some runs' headline must be filled for all the runs that have it. */
+    csv->listing.also = csv->metrics.names;
+    write_header(csv, out);
+    return csv;
+}
+
 static void write_cell(struct csv_writer *writer, json_t *value)
 {
     struct buffer joined = {0};
@@ -108,7 +174,7 @@ static void write_cell(struct csv_writer *writer, json_t *value)
     buffer_release(&joined);
 }
 
-void csv_write_objects(struct buffer *out, json_t *objects, const char *keys)
+void csv_answer_objects(struct buffer *out, json_t *objects, const char *keys)
 {
     struct arena memory = {0};
     struct text_index own = {0}, params = {0};
@@ -121,10 +187,10 @@ void csv_write_objects(struct buffer *out, json_t *objects, const char *keys)
     }
     for (size_t j = 0; j < own.names.count; j++)
         csv_text(&writer, own.names.items[j]);
-    for (size_t j = 0; j < params.names.count; j++)
-        csv_text(&writer,
-                 arena_format(&memory, "%s%s", text_has_word(keys, params.names.items[j]) ? "params." : "",
-                              params.names.items[j]));
+    for (size_t j = 0; j < params.names.count; j++) {
+        enum scope scope = text_has_word(keys, params.names.items[j]) ? SCOPE_PARAMS : SCOPE_ANY;
+        csv_text(&writer, arena_format(&memory, "%s%s", names_scope_prefix(scope), params.names.items[j]));
+    }
     csv_end_row(&writer);
     for (size_t i = 0; i < json_array_size(objects); i++) {
         json_t *object = json_array_get(objects, i);
