@@ -77,10 +77,10 @@ static int point_at_fault(const struct arguments *arguments, struct error *error
     const char *text = predict && (!filter || text_equal(error->code, "predict")) ? predict : filter;
     if (text_equal(arguments->command->name, "metric define"))
         text = arguments->operands[1];
-    /* Older daemons do not say which of two filters is at fault. */
-    if (text && error->column > 0 && (*error->code || !filter || !predict)) {
+    if (text && error->column > 0) {
         report_error("%s", error->message);
-        report_caret(text, error->column);
+        if (*error->code || !filter || !predict) /* older daemons do not say which of the two it was */
+            report_caret(text, error->column);
         error->kind = ERROR_USAGE;
     } else {
         error->column = 0;

@@ -172,6 +172,7 @@ static int merge_parts(struct inputs *inputs, struct error *error)
                 continue;
             if (merge_into(run, part, &options, &result, error) < 0)
                 return error_prefix(error, "%s", inputs->part_paths.items[i]);
+            run->imported &= part->imported;
             for (size_t w = 0; w < part->source.warnings.count; w++)
                 mark_told(inputs, part->source.warnings.items[w]);
             tell_warnings(inputs, run, result.first_warning, inputs->part_paths.items[i]);

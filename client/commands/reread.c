@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-#include "client/import/import.h"
 #include "common/run/merge.h"
 #include "common/run/run_json.h"
 #include "common/util/member.h"
@@ -31,33 +30,43 @@ static bool unchanged_since(const char *path, int64_t time_us, int depth, struct
     return unchanged;
 }
 
-static bool uid_covers_record(const struct fields *source)
+static double revision_of(const struct fields *source)
 {
-    const char *name = fields_text(source, "format");
-    const struct importer *importer = name ? import_format_named(name) : NULL;
-    return importer && importer->uid_covers_record;
+    const struct field *field = fields_find(source, SOURCE_REVISION);
+    return field && field->kind == FIELD_NUMBER ? number_value(field->number) : 0;
 }
 
-/* Where the uid stands for a part of the record only, as for a job's id, the file itself must be the same. */
-static bool same_record(const struct fields *source, const struct fields *known, struct run *stored)
+static bool same_env(const struct run *run, const struct run *stored)
 {
-    const char *file = fields_text(source, "file");
-    return known &&
-           (uid_covers_record(source) || (file && text_equal(file, fields_text(known, "file")) &&
-                                          unchanged_since(file, stored->uploaded_us, 0, &stored->arena)));
-}
-
-static bool same_inputs(const struct run *run, struct run *stored, const struct fields *env)
-{
-    bool same = same_record(&run->source.fields, &stored->source.fields, stored);
-    for (size_t i = 0; same && i < run->source.attached_count; i++)
-        same = same_record(&run->source.attached[i],
-                           merge_find_attached(stored, fields_text(&run->source.attached[i], "uid")), stored);
-    for (size_t i = 0; same && i < env->count; i++) {
-        const struct field *known = fields_find(&stored->env, env->items[i].name);
-        same = known && field_equal(known, &env->items[i]);
+    bool same = run->env.count == stored->env.count;
+    for (size_t i = 0; same && i < run->env.count; i++) {
+        const struct field *known = fields_find(&stored->env, run->env.items[i].name);
+        same = known && field_equal(known, &run->env.items[i]);
     }
     return same;
+}
+
+/* A uid leaves out parts of some records, such as a job's steps, so it cannot show that a record is the same.
+ * What does excuse a difference is another revision of the importer, or else files that nobody has touched.
+ */
+static enum outcome explain_difference(const struct run *run, struct run *stored, bool just_read)
+{
+    size_t merged = run->source.attached_count;
+    bool newer = false, older = false;
+    bool untouched = just_read && merged == stored->source.attached_count && same_env(run, stored);
+    for (size_t i = 0; i <= merged; i++) {
+        const struct fields *source = i < merged ? &run->source.attached[i] : &run->source.fields;
+        const struct fields *known =
+            i < merged ? merge_find_attached(stored, fields_text(source, "uid")) : &stored->source.fields;
+        if (!known || !text_equal(fields_text(source, "format"), fields_text(known, "format")))
+            return OUTCOME_DIFFERS;
+        const char *file = fields_text(source, "file");
+        newer |= revision_of(source) > revision_of(known);
+        older |= revision_of(source) < revision_of(known);
+        untouched = untouched && file && text_equal(file, fields_text(known, "file")) &&
+                    unchanged_since(file, stored->uploaded_us, 0, &stored->arena);
+    }
+    return older ? OUTCOME_KNOWN : newer || untouched ? OUTCOME_READ_ANEW : OUTCOME_DIFFERS;
 }
 
 static struct run *fetch_stored(struct connection *connection, double id)
@@ -72,16 +81,17 @@ static struct run *fetch_stored(struct connection *connection, double id)
     return run;
 }
 
-struct receipt reread_judge(struct connection *connection, struct receipt receipt, const struct fields *env)
+struct receipt reread_judge(struct connection *connection, struct receipt receipt)
 {
-    if (receipt.outcome != OUTCOME_DIFFERS || !receipt.sent.imported)
+    if (receipt.outcome != OUTCOME_DIFFERS)
         return receipt;
     struct run *run = run_parse(receipt.sent.text, receipt.sent.length, &(struct error){0});
-    bool proven =
-        run && uid_covers_record(&run->source.fields) && run->source.attached_count == 0 && env->count == 0;
-    struct run *stored = run && !proven ? fetch_stored(connection, member_real(receipt.answer, "id")) : NULL;
-    if (proven || (stored && same_inputs(run, stored, env)))
-        receipt.outcome = OUTCOME_READ_ANEW;
+    struct run *stored = run ? fetch_stored(connection, member_real(receipt.answer, "id")) : NULL;
+    if (stored)
+        receipt.outcome = explain_difference(run, stored, receipt.sent.imported);
+    /* The daemon does not show a deleted run, so any revision may be the newer one. */
+    else if (run && member_true(receipt.answer, "deleted") && revision_of(&run->source.fields) > 0)
+        receipt.outcome = OUTCOME_DELETED;
     run_destroy(stored);
     run_destroy(run);
     return receipt;

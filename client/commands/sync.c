@@ -13,7 +13,6 @@
 #include "client/transport/spool.h"
 #include "common/util/figure.h"
 #include "common/util/path.h"
-#include "common/util/text.h"
 
 struct sync {
     const char *directory;
@@ -29,7 +28,7 @@ static void on_receipt(void *context, const struct receipt *given)
 {
     struct sync *sync = context;
     struct error error = {0};
-    struct receipt receipt = reread_judge(sync->connection, *given, &(struct fields){0});
+    struct receipt receipt = reread_judge(sync->connection, *given);
     tally_add(&sync->tally, &receipt);
     if (spool_refusal(&receipt))
         report_error("%s was refused: %s", receipt.sent.where, spool_refusal(&receipt));
@@ -73,9 +72,7 @@ static int send_waiting(const char *directory, const struct spool_listing *waiti
         report_progress("sending run %zu of %zu", tried + 1, waiting->count);
         const char *path = waiting->paths[tried];
         if (read_waiting(&sync, path, &text))
-            going = uploader_add(uploader,
-                                 (struct parcel){text.data, text.length, path,
-                                                 .imported = text_ends_with(path, SPOOL_IMPORTED_SUFFIX)});
+            going = uploader_add(uploader, (struct parcel){text.data, text.length, path});
     }
     int result = uploader_finish(uploader, error);
     size_t left = waiting->count - tried + sync.tally.counts[OUTCOME_UNDELIVERED] + sync.unreadable;

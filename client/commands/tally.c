@@ -78,7 +78,7 @@ void tally_finish(const struct tally *tally, const char *rest)
     if (anew)
         report_note(
             "%zu stored run%s would now be read differently, by a newer importer or with other flags. To "
-            "store the new reading, upload again with --replace, which also drops edits and attachments.",
+            "store the new reading in place of the old one and its edits, upload again with --replace.",
             anew, figure_plural(anew));
     buffer_release(&line);
 }

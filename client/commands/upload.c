@@ -14,7 +14,6 @@
 enum { MAX_PREVIEW_ROWS = 200 };
 
 struct sending {
-    struct import_options given;   /* for its env */
     struct connection *connection; /* NULL, like the uploader, if no daemon is tried */
     struct uploader *uploader;
     char *spool; /* NULL unless undelivered runs go there */
@@ -30,8 +29,6 @@ struct sending {
 static void keep_for_later(struct sending *upload, struct parcel parcel)
 {
     struct error error = {0};
-    /* sync could not tell whether it is --env that differs. */
-    parcel.imported &= upload->given.env.count == 0;
     char *path = upload->spool_failed ? NULL : spool_put(upload->spool, parcel, &error);
     if (!path && !upload->spool_failed)
         report_error("%s", error.message);
@@ -54,7 +51,7 @@ static const char *remedy_for(struct parcel sent)
 static void on_receipt(void *context, const struct receipt *given)
 {
     struct sending *upload = context;
-    struct receipt receipt = reread_judge(upload->connection, *given, &upload->given.env);
+    struct receipt receipt = reread_judge(upload->connection, *given);
     tally_add(&upload->tally, &receipt);
     if (receipt.outcome == OUTCOME_REFUSED)
         report_error("%s: %s%s", receipt.sent.where, receipt.reason, remedy_for(receipt.sent));
@@ -220,10 +217,7 @@ static int run_upload(const struct arguments *arguments, struct error *error)
     bool may_spool = argument_given(arguments, "spool") || argument_given(arguments, "offline");
     if (may_spool && !(upload.spool = spool_directory(error)))
         return -1;
-    int status = inputs_read_options(arguments, &upload.given, error) < 0
-                     ? -1
-                     : send_inputs(&upload, arguments, error);
-    options_release(&upload.given);
+    int status = send_inputs(&upload, arguments, error);
     buffer_release(&upload.document);
     free(upload.spool);
     return status;

@@ -87,6 +87,7 @@ static void read_content(struct input *input, bool named)
         reject(input, named);
         return;
     }
+    input->importer_revision = importer->revision;
     conclude(input, importer,
              importer->read ? importer->read(input) : loose_json_each(input, importer->read_json));
     const char *last = input->lines[input->line_count - 1].text;
@@ -241,6 +242,7 @@ static void read_found(struct import_job *job, const struct found *found)
     } else if (found->report) {
         struct input directory;
         input_init(&directory, job, found->path);
+        directory.importer_revision = found->report->revision;
         conclude(&directory, found->report, found->report->read_directory(&directory));
         input_release(&directory);
     } else {

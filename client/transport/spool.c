@@ -35,8 +35,7 @@ char *spool_put(const char *directory, struct parcel parcel, struct error *error
 {
     char unique[RANDOM_ID_BYTES];
     file_random_id(unique);
-    char *name = memory_format("%017" PRId64 "-%s%s", timestamp_now_us(), unique,
-                               parcel.imported ? SPOOL_IMPORTED_SUFFIX : ".json");
+    char *name = memory_format("%017" PRId64 "-%s.json", timestamp_now_us(), unique);
     int result = file_write_whole(directory, name, parcel.text, parcel.length, SPOOL_FILE_MODE, error);
     char *path = result == 0 ? memory_format("%s/%s", directory, name) : NULL;
     free(name);

@@ -7,7 +7,6 @@
 
 #include "client/transport/uploader.h"
 
-#define SPOOL_IMPORTED_SUFFIX ".read.json" /* for a parcel that is `imported` */
 #define SPOOL_REFUSED "refused"
 #define SPOOL_REASON_SUFFIX ".reason"
 

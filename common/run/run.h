@@ -92,6 +92,9 @@ struct series {
     struct numbers v;  /* as long as t; entries may be absent */
 };
 
+/* The source's field for the revision of the importer; absent for its first. */
+#define SOURCE_REVISION "importer_revision"
+
 struct source {
     struct fields fields; /* "format", "id", "file" and whatever else traces the run to its origin */
     struct texts warnings;
@@ -121,7 +124,7 @@ struct run {
     struct series **series;
     size_t series_count;
     struct source source;
-    bool imported; /* an importer has just read it, and made its uid from the record; this is never written */
+    bool imported; /* importers have just read all of it, from the files that it names; never written */
 
     /* Set by the store; id is 0 for a run that is not stored. */
     int64_t id;

@@ -20,11 +20,17 @@ def copy_fixture(member, name):
     return target
 
 
-def store_as_an_earlier_importer(member, *words):
-    """It gave the same uids, and a metric that today's does not."""
-    runs = [json.loads(line) for line in member.run("parse", *words, *NAMES).stdout.splitlines()]
+def parsed(member, *words):
+    return [json.loads(line) for line in member.run("parse", *words, *NAMES).stdout.splitlines()]
+
+
+def store_misread(member, *words, revisions_later=0):
+    """As another importer would have: with the same uids, and a metric that today's does not give."""
+    runs = parsed(member, *words)
     for run in runs:
         run.setdefault("metrics", {})["misread"] = 1
+        if revisions_later:
+            run["source"]["importer_revision"] = run["source"].get("importer_revision", 0) + revisions_later
     member.upload(*runs)
     return len(runs)
 
@@ -33,7 +39,7 @@ def test_an_old_directory_adds_nothing_and_says_once_what_replace_would_do(membe
     for name in storable(fixture_inputs()):
         if not name.startswith("perfvault/"):
             copy_fixture(member, name)
-    count = store_as_an_earlier_importer(member, "results")
+    count = store_misread(member, "results")
     before = daemon.export()
     done = member.run("upload", "results", *NAMES)
     assert f"0 runs stored, {count} already there" in done.stdout
@@ -46,12 +52,35 @@ def test_an_old_directory_adds_nothing_and_says_once_what_replace_would_do(membe
     assert NOTE not in member.run("upload", "results", *NAMES).stderr
 
 
-def test_a_spooled_reading_is_settled_likewise(member):
-    path = copy_fixture(member, "table/sweep.csv")
-    store_as_an_earlier_importer(member, path)
+def test_a_later_revision_excuses_files_that_grew_moved_or_were_spooled(member, daemon):
+    path = copy_fixture(member, "sacct/jobs.psv")
+    count = store_misread(member, path, revisions_later=-1)
+    before = daemon.export()
+    path.write_text(path.read_text() + "\n")
+    for target in path, member.write("elsewhere.psv", path.read_text()):
+        assert f"{count} stored runs {NOTE}" in member.run("upload", target, *NAMES).stderr
     member.run("upload", path, *NAMES, "--offline")
     assert member.run("sync").stderr.count(NOTE) == 1
-    assert not list(member.spool.rglob("*.json"))
+    assert not list(member.spool.rglob("*.json")) and daemon.export() == before
+
+
+def test_an_older_client_does_not_advise_replacing_a_newer_reading(member):
+    path = copy_fixture(member, "sacct/jobs.psv")
+    count = store_misread(member, path, revisions_later=1)
+    done = member.run("upload", path, *NAMES)
+    assert f"0 runs stored, {count} already there" in done.stdout and "--replace" not in done.stderr
+    other = {**parsed(member, path)[0], "source": {}}
+    member.run("upload", member.write("other.json", lines(other)), status=1)
+
+
+def test_a_revision_alone_is_no_difference_and_a_deleted_run_no_failure(member, daemon):
+    [run] = parsed(member, FIXTURES / "tau/sampled")
+    member.upload(run)
+    run["source"]["importer_revision"] = run["source"].get("importer_revision", 0) + 1
+    assert NOTE not in member.run("upload", member.write("same.json", lines(run))).stderr
+    daemon.call("DELETE", "/runs/1")
+    run["metrics"]["better"] = 1
+    assert "known but deleted" in member.run("upload", member.write("better.json", lines(run))).stdout
 
 
 def test_a_changed_record_under_the_same_uid_fails(member):
@@ -63,14 +92,36 @@ def test_a_changed_record_under_the_same_uid_fails(member):
         assert "other content" in done.stderr and NOTE not in done.stderr
 
 
-def test_other_env_or_other_merged_parts_fail(member):
+def test_a_changed_record_in_the_spool_is_kept(member):
+    path = copy_fixture(member, "sacct/jobs.psv")
+    member.run("upload", path, *NAMES, "--offline")
+    member.write(path, path.read_text().replace("|2048K|", "|9999999K|"))
+    member.run("upload", path, *NAMES, "--offline")
+    assert NOTE not in member.run("sync", status=1).stderr
+    assert len(list(member.spool.glob("refused/*.json"))) == 1
+
+
+def test_a_changed_heading_under_the_same_uid_fails(member):
+    member.run("upload", member.write("t.csv", "nodes,time (µs)\n1,5\n2,3\n"), *NAMES)
+    member.run("upload", member.write("t.csv", "nodes,time (s)\n1,5\n2,3\n"), *NAMES, status=1)
+
+
+def test_other_env_fails(member):
     path = copy_fixture(member, "gbench/repetitions.json")
-    store_as_an_earlier_importer(member, path, "--env", "commit=a")
+    store_misread(member, path, "--env", "commit=a")
     assert NOTE in member.run("upload", path, *NAMES, "--env", "commit=a").stderr
     member.run("upload", path, *NAMES, "--env", "commit=b", status=1)
-    member.run("upload", "--merge", path, member.write("more.json", lines({"metrics": {"x": 1}})), *NAMES, status=1)
-    member.run("upload", path, *NAMES, "--env", "commit=b", "--offline")
-    member.run("sync", status=1)
+    member.run("upload", path, *NAMES, status=1)
+
+
+def test_other_merged_parts_fail(member):
+    base, counters, profile = (copy_fixture(member, name) for name in (
+        "gbench/repetitions.json", "perf-stat/decimal-comma.csv", "tau/sampled"))
+    [document] = parsed(member, profile)
+    store_misread(member, "--merge", base, counters, profile)
+    assert NOTE in member.run("upload", "--merge", base, counters, profile, *NAMES).stderr
+    for parts in [], [counters], [counters, member.write("profile.json", lines(document))]:
+        member.run("upload", "--merge", base, *parts, *NAMES, status=1)
 
 
 @pytest.mark.parametrize("name", storable(fixture_inputs()))

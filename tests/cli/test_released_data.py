@@ -68,7 +68,8 @@ def test_an_archive_keeps_its_tokens_aliases_definitions_and_deleted_runs(releas
 
 
 def test_an_archive_knows_its_own_files_and_export_again(release, archive):
-    files = [name for name in storable(facts_of(release)["uids"]) if not name.startswith("perfvault/")]
+    """By other paths than those stored, so this fails if a reading changes and its importer's revision does not."""
+    files = [FIXTURES / name for name in storable(facts_of(release)["uids"]) if not name.startswith("perfvault/")]
     for arguments in ([*NAMES, *files], ["perfvault/whole.json"], [release / "export.ndjson.gz"]):
         runs = json.loads(archive.cli("upload", "--json", *arguments, cwd=FIXTURES).stdout)["runs"]
         assert runs and not any(run["created"] for run in runs)

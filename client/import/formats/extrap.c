@@ -237,6 +237,5 @@ const struct importer extrap_importer = {
     .name = "extrap",
     .description = "Extra-P's text format and JSON lines, a run for each point",
     .detect = detect,
-    .uid_covers_record = true,
     .read = read_study,
 };

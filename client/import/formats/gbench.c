@@ -137,7 +137,6 @@ const struct importer gbench_importer = {
     .name = "gbench",
     .description = "Google Benchmark's JSON, a region for each benchmark",
     .detect = detect,
-    .uid_covers_record = true,
     .notices_cuts = true,
     .read_json = read_report,
 };

@@ -77,7 +77,6 @@ const struct importer hyperfine_importer = {
     .name = "hyperfine",
     .description = "hyperfine's --export-json, a run for each command",
     .detect = detect,
-    .uid_covers_record = true,
     .notices_cuts = true,
     .read_json = read_report,
 };

@@ -370,7 +370,6 @@ const struct importer papi_importer = {
     .name = "papi-hl",
     .description = "PAPI's high-level output, 6.0 and later: a directory of rank files, or one of them",
     .detect = detect,
-    .uid_covers_record = true,
     .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,

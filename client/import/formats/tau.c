@@ -435,7 +435,6 @@ const struct importer tau_importer = {
     .name = "tau",
     .description = "TAU profiles: a directory of profile.N.C.T files, or of a MULTI__ folder for each metric",
     .detect = detect,
-    .uid_covers_record = true,
     .notices_cuts = true,
     .read = read_file,
     .detect_directory = detect_directory,

@@ -15,9 +15,9 @@ struct importer {
     /* Whether `read` notices a last line that was cut short. If not, the user is told of a missing line end.
      */
     bool notices_cuts;
-    /* Set it if everything that a run is read from goes into its digest. A known uid with other content then
-     * means only that the importer has changed, and an upload does not fail. */
-    bool uid_covers_record;
+    /* Raise it by one whenever a released file is read differently, so that uploading it again does not fail.
+     */
+    int revision;
 
     /* For tools that write a directory for each run; both get an input that has a path and no text. */
     bool (*detect_directory)(struct input *directory);

@@ -253,6 +253,9 @@ int input_emit(struct input *input, struct run *run, const struct digest *record
     const struct field *line = fields_find(&run->source.fields, "line");
     set_uid(input, run, *record);
     run->imported = true;
+    if (input->importer_revision)
+        fields_set_number(&run->source.fields, &run->arena, SOURCE_REVISION,
+                          number_integer(input->importer_revision));
     return input_emit_at(input, run, line ? (size_t)line->number.integer : 0);
 }
 

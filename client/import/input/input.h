@@ -49,6 +49,7 @@ struct input {
     bool is_binary;
     bool was_named; /* the user asked for this very file, so it is worth reading on weak signs */
 
+    int importer_revision;
     json_t *json;               /* see loose_json_require */
     struct lookup seen_records; /* from a record's digest to how often it has occurred */
     struct zone_cache zone_cache;

@@ -106,13 +106,15 @@ static void add_metrics(struct buffer *out, const struct metrics *metrics)
     free(sorted);
 }
 
-/* The same file is the same content in any directory, and under any later importer's warnings. */
+/* The same file is the same content in any directory, and under any later importer's revision and warnings.
+ */
 static void add_origin(struct buffer *out, const struct fields *source)
 {
     struct arena scratch = {0};
     struct fields kept = {0};
     for (size_t i = 0; i < source->count; i++)
-        if (strcmp(source->items[i].name, "file") != 0 && strcmp(source->items[i].name, "line") != 0)
+        if (strcmp(source->items[i].name, "file") != 0 && strcmp(source->items[i].name, "line") != 0 &&
+            strcmp(source->items[i].name, SOURCE_REVISION) != 0)
             fields_set_copy(&kept, &scratch, &source->items[i]);
     fields_add_key(out, &kept);
     arena_release(&scratch);

@@ -250,6 +250,5 @@ const struct importer caliper_importer = {
     .name = "caliper",
     .description = "Caliper profiles, as .cali or json-split, with Adiak's metadata",
     .detect = detect,
-    .uid_covers_record = true,
     .read = read_profile,
 };

@@ -325,6 +325,5 @@ const struct importer table_importer = {
     .name = "table",
     .description = "anyone's CSV or TSV, a run a row",
     .detect = detect,
-    .uid_covers_record = true,
     .read = read_table,
 };
