@@ -76,8 +76,7 @@ static void keep_elsewhere(const struct buffer *document)
     free(path);
 }
 
-/* The run goes to the spool before the daemon is tried, so that it survives a job that is killed meanwhile.
- */
+/* The run goes to the spool before the daemon is tried, so it survives if the job is killed then. */
 static void deliver(const struct run *run, int status, const struct arguments *arguments)
 {
     struct page page = {0};

@@ -47,8 +47,7 @@ static bool same_env(const struct run *run, const struct run *stored)
 }
 
 /* A uid leaves out parts of some records, such as a job's steps, so it cannot show that a record is the same.
- * What does excuse a difference is another revision of the importer, or else files that nobody has touched.
- */
+ * A difference is excused by another revision of the importer, or else by files that nobody has touched. */
 static enum outcome explain_difference(const struct run *run, struct run *stored, bool just_read)
 {
     size_t merged = run->source.attached_count;

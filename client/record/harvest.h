@@ -17,8 +17,7 @@ struct papi_output {
 
 /* The path lives in the run's arena. */
 void harvest_papi_watch(struct papi_output *output, struct run *run);
-/* The output's run if the command wrote one, for the caller to destroy. A fault becomes a warning in `run`.
- */
+/* The output's run if the command wrote one, for the caller to destroy. A fault is a warning in `run`. */
 struct run *harvest_papi_collect(const struct papi_output *output, struct run *run);
 /* Adds it to the run. PAPI counts every rank, so its counts take their names from record's own. After an
  * error the run is fit only to be destroyed. */

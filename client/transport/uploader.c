@@ -6,8 +6,7 @@
 
 #include "client/output/spell.h"
 
-/* Large enough that the daemon's commit is a small part of a batch, and small enough not to hold up others.
- */
+/* Large enough that the daemon's commit is a small part of a batch, small enough not to hold up others. */
 enum { BATCH_DOCUMENTS = 2000, BATCH_BYTES = 4 << 20 };
 
 struct shipment {

@@ -40,8 +40,7 @@ typedef void receipt_handler(void *context, const struct receipt *receipt);
 /* Borrows the connection until uploader_finish. */
 NEVER_NULL struct uploader *uploader_start(struct connection *connection, bool replace,
                                            receipt_handler *handler, void *context);
-/* Copies the texts. Returns false once it is known that nothing more gets through.
- */
+/* Copies the texts. Returns false once it is known that nothing more gets through. */
 bool uploader_add(struct uploader *uploader, struct parcel parcel);
 /* Sends the rest and destroys the uploader. Fails if any document was undelivered. */
 int uploader_finish(struct uploader *uploader, struct error *error);

@@ -182,8 +182,7 @@ static void derive_rates(struct run *run)
     }
 }
 
-/* Multiplies or divides by the runtime, on the `wanted` basis if the layout allows, else on the reported one.
- */
+/* Multiplies or divides by the runtime, on the `wanted` basis if the layout allows, else as reported. */
 static void derive_with_runtime(struct run *run, const char *name, const struct metric *from,
                                 const struct metric *runtime, int power_of_runtime, enum basis wanted)
 {

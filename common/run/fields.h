@@ -38,8 +38,7 @@ const struct field *fields_find(const struct fields *fields, const char *name);
 
 /* Its text; NULL if there is none. */
 const char *fields_text(const struct fields *fields, const char *name);
-/* The spelling by which values are told apart: 16, 16.0 and "16" all give 16. Borrows from either argument.
- */
+/* The spelling by which values are told apart: 16, 16.0 and "16" all give 16. Borrows from an argument. */
 const char *field_key(const struct field *field, char scratch[NUMBER_TEXT_BYTES]);
 bool field_equal(const struct field *a, const struct field *b);
 /* Appends a JSON object with sorted names that is the same text for equal lists. */

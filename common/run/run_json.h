@@ -21,6 +21,5 @@ void run_write(const struct run *run, struct buffer *out);
 /* Parts of a document, for answers that embed them. */
 void run_write_fields(struct json_writer *writer, const struct fields *fields);
 void run_write_location(struct json_writer *writer, const struct location *location);
-/* Into an open object: what a listing shows of every run (id, app, machine, dates, status, params and tags).
- */
+/* Into an open object: what a listing shows of a run (id, app, machine, dates, status, params, tags). */
 void run_write_description(struct json_writer *writer, const struct run *run);

@@ -42,8 +42,7 @@ const struct term *vocabulary_terms(size_t *count);
 /* The PAPI preset for the same event as another tool's ("cycles", "INSTR_RETIRED_ANY") or for a preset in
  * any letter case ("papi_tot_cyc"); else NULL. */
 const char *vocabulary_event(const char *event);
-/* The heading under which a metric is shown: "time", "energy" (with power), "counters", "rates" or "other".
- */
+/* The heading that a metric goes under: "time", "energy" (with power), "counters", "rates" or "other". */
 const char *vocabulary_group(const char *name, const char *unit);
 /* What a name and a base unit (or NULL) tell; QUANTITY_OTHER if they tell nothing. */
 enum quantity vocabulary_quantity(const char *name, const char *unit);

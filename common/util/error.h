@@ -40,8 +40,7 @@ void error_add_context(struct error *error, const char *format, ...) PRINTF_LIKE
 /* Sets ERROR_USAGE with the column at fault, and returns -1. */
 int error_at_column(struct error *error, int column, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Both evaluate to -1, in a way that static analysis can see:  return error_set(error, ERROR_INVALID, ...);
- */
+/* Both evaluate to -1, as static analysis can see:  return error_set(error, ERROR_INVALID, ...); */
 #define error_set(...) (error_format(__VA_ARGS__), error_result())
 #define error_prefix(...) (error_add_context(__VA_ARGS__), error_result())
 

@@ -11,6 +11,5 @@ json_t *json_reader_parse(const char *text, size_t length, struct error *error);
 /* Like json_loadb, but integers past 2^63-1 become reals. */
 json_t *json_reader_load(const char *text, size_t length, size_t flags, json_error_t *fault);
 
-/* Caps the memory of each parse, since "[{},{},..." takes 78 times its size. Call it before starting threads.
- */
+/* Caps the memory of each parse, since "[{},{},..." takes 78 times its size. Call before threads start. */
 void json_reader_limit_memory(size_t bytes);

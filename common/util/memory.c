@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Blocks double from the first size to the last, so a small run costs little and a large one wastes little.
- */
+/* Blocks double up to the last size, so a small run costs little and a large one wastes little. */
 enum { FIRST_BLOCK_BYTES = 4096, LAST_BLOCK_BYTES = 1 << 20, FIRST_CAPACITY = 4 };
 
 struct arena_block {

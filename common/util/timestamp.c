@@ -8,8 +8,7 @@
 #define FIRST_SECOND INT64_C(-62135596800) /* 0001-01-01T00:00:00Z */
 #define LAST_SECOND INT64_C(253402300799)  /* 9999-12-31T23:59:59Z */
 
-/* strptime allows fewer digits than ISO 8601 does, so the text must first have `shape`, where 0 is a digit.
- */
+/* strptime allows fewer digits than ISO 8601, so the text must first have `shape`, where 0 is a digit. */
 static bool take(const char **at, const char *shape, const char *format, struct tm *parts)
 {
     for (size_t i = 0; shape[i]; i++)

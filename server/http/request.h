@@ -1,5 +1,4 @@
-/* What a route's handler sees. Handlers run on the connection's own thread, so a slow one delays nobody else.
- */
+/* What a route's handler sees. It runs on the connection's own thread, so a slow one delays nobody else. */
 #pragma once
 
 #include <jansson.h>

@@ -36,8 +36,7 @@ static int64_t remember(struct session *session, struct lookup *lookup, const ch
     return id;
 }
 
-/* Names in runs are within the limit; a longer one, as from a filter, gives a key that matches none of them.
- */
+/* Names in runs are within the limit; a longer one, as from a filter, gives a key that matches none. */
 static char *add_to_key(char *key, const char *name)
 {
     size_t length = strnlen(name, RUN_MAX_NAME_BYTES + 32);

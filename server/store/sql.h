@@ -1,5 +1,4 @@
-/* Builds a statement. Only fixed text and ids from the database go into it; all that a user wrote is bound.
- */
+/* Builds a statement. Only fixed text and ids from the database go into it; users' text is bound. */
 #pragma once
 
 #include "server/store/session.h"

@@ -1,7 +1,6 @@
 /* PAPI's high-level output: a JSON file for each rank, and a directory of them for a run. The two layouts are
  * told apart by shape, since the version stamp does not. In the old one, `threads` is an array, repeats are
- * already summed and nesting is lost. In the new one, each begin/end pair is an entry that names its parent.
- */
+ * already summed and nesting is lost. In the new one, each begin/end pair is an entry with a parent. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

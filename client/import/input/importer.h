@@ -12,11 +12,9 @@ struct importer {
     int (*read)(struct input *input);
     /* In place of `read`, for JSON: called for each value, since reports get appended to one file. */
     int (*read_json)(struct input *input, json_t *value);
-    /* Whether `read` notices a last line that was cut short. If not, the user is told of a missing line end.
-     */
+    /* Whether `read` notices a last line that was cut short. If not, a missing line end gets a note. */
     bool notices_cuts;
-    /* Raise it by one whenever a released file is read differently, so that uploading it again does not fail.
-     */
+    /* Raise it whenever a file is read differently than in a release, or uploading it again would fail. */
     int revision;
 
     /* For tools that write a directory for each run; both get an input that has a path and no text. */

@@ -6,8 +6,7 @@
 #include "client/import/input/options.h"
 #include "client/import/text/digest.h"
 
-/* The most that one file may hold once inflated. Run documents, one a line, are streamed and may be longer.
- */
+/* The most that one file may hold once inflated. Lines of run documents are streamed, so may be more. */
 #define INPUT_MAX_BYTES ((size_t)1 << 30)
 
 /* What all the inputs under one path share. */
@@ -76,8 +75,7 @@ void input_set_error(struct input *input, size_t line, const char *format, ...) 
 /* Reports the input's error as that of one record, after which the importer goes on with the next. */
 void input_refuse_record(struct input *input);
 void input_note(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Whether the line is the last one and has no end, so that its last cell may be a part of what was written.
- */
+/* Whether the line is the last one and has no end, so that its last cell may have been cut short. */
 bool input_may_be_cut(const struct input *input, size_t line_number);
 
 /* Whether any line starts so, after blanks and in any letter case. */

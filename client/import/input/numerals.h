@@ -32,8 +32,7 @@ char numeral_decide(const struct input *input, const struct mark_votes *votes, c
  * does, or "". Errors name `what`. */
 int numeral_read(struct input *input, size_t line, const char *what, const char *text, char mark,
                  struct number *value, const char **unit);
-/* The number, for cells where anything else is to be passed over; a point wins where there are two readings.
- */
+/* The number, for cells where anything else is ignored; a point wins where there are two readings. */
 struct number numeral_or_absent(const char *text);
 /* Seconds from [D-][HH:]MM:SS[.fff] or 1m2.5s; absent if the text is anything else. */
 struct number numeral_duration(const char *text);

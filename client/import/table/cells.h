@@ -24,7 +24,6 @@ bool cells_is_rule(const char *text);
 const char *cells_under(const struct texts *header, const struct row *row, const char *columns);
 /* Without the empty cells at the end. */
 struct texts cells_trimmed(struct texts cells);
-/* All rows from the line at position `first` on, but for blank ones and rules. A quoted cell may span lines.
- */
+/* All rows from the line at position `first` on, less blank ones and rules. A quoted cell may span lines. */
 int cells_read_rows(struct input *input, size_t first, char separator, struct rows *rows);
 void cells_digest(struct digest *digest, const struct texts *cells);

@@ -12,8 +12,7 @@
 #include "server/analysis/stats/stats.h"
 #include "server/analysis/words.h"
 
-/* "No change" needs an interval that rules out a change of this size, or of the threshold if that is larger.
- */
+/* "No change" needs an interval that rules out a change of this size, or of a larger threshold. */
 #define NO_CHANGE_TOLERANCE 0.03
 /* A ratio of variances. */
 #define PLAINLY_NOISIER 3.0

@@ -15,8 +15,7 @@ enum reason {
     REASON_INCONCLUSIVE
 };
 
-/* From this many runs on a side, the scatter between runs is the noise, and their own samples are set aside.
- */
+/* From this many runs on a side, the scatter between runs is the noise, and their samples are set aside. */
 enum { CONTRAST_ENOUGH_RUNS = 3 };
 
 struct side {

@@ -7,8 +7,7 @@
 
 #include "server/analysis/stats/linear.h"
 
-/* The fit's work grows with the square of the counters, so only those most correlated with the target go in.
- */
+/* Work grows with the square of the counters, so only those most correlated with the target go in. */
 enum { MOST_COUNTERS = 24, POWERS = 5, MAX_COLUMNS = (MOST_COUNTERS + 1) * POWERS };
 
 /* Cycles over frequency are the runtime, in another unit. */
@@ -39,8 +38,7 @@ static size_t choose_counters(const struct model *model, struct model_rows rows,
     return MOST_COUNTERS;
 }
 
-/* With n frequencies, no more than n powers can be told apart; f^2, the square of the voltage, comes first.
- */
+/* With n frequencies, only n powers can be told apart; f^2, the square of the voltage, comes first. */
 static size_t list_terms(const struct model *model, struct model_rows rows, const size_t *counters,
                          size_t count, struct model_term *terms)
 {

@@ -1,6 +1,5 @@
 /* E-AMOM's form: a constant, a frequency term and counters per cycle, all with non-negative coefficients.
- * Counters are screened by Spearman's correlation, then narrowed by regression and by principal components.
- */
+ * Counters are screened by Spearman's correlation, then narrowed by regression and principal components. */
 #include "server/analysis/model/model_form.h"
 
 #include <gsl/gsl_eigen.h>
@@ -10,8 +9,7 @@
 #include "server/analysis/stats/linear.h"
 #include "server/analysis/stats/stats.h"
 
-/* A principal component with less variance than this, of 1 for each counter, marks one of them as redundant.
- */
+/* A principal component with less variance than this, of 1 for each counter, marks one as redundant. */
 #define LEAST_COMPONENT 0.02
 /* A counter that explains less than this share of the target's variance needs twice the evidence. */
 #define SLIGHT_SHARE 0.001
@@ -95,8 +93,7 @@ static size_t list_counters(struct counter_choice *selection, size_t *columns)
     return count;
 }
 
-/* Of the columns given, the one that the fit misses least, with the sum of squares that is left without it.
- */
+/* The given column that the fit misses least, with the sum of squares that is left without it. */
 static size_t least_needed(struct counter_choice *selection, const size_t *columns, size_t count,
                            double *residual)
 {

@@ -54,8 +54,7 @@ static bool amdahl_applies(const struct study *study)
     return !study->options->weak && study->parameters == 1;
 }
 
-/* Whether no other size or series of the same app is at least as good in time and energy, and better in one.
- */
+/* Whether no other size or series of the app is at least as good in time and energy, and better in one. */
 static bool is_on_pareto_front(const struct study *study, const struct study_point *point)
 {
     for (const struct study_series *series = study->series; series < study->series + study->series_count;

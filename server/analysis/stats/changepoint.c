@@ -58,8 +58,7 @@ static void consider_window(struct window *best, const double *sums, size_t coun
 }
 
 /* The window's statistic under the distribution of `z` itself: its length times the rate function at its
- * mean.
- */
+ * mean. */
 static double empirical_statistic(const double *z, size_t count, const struct window *window)
 {
     double length = (double)(window->end - window->first), excess = window->excess;

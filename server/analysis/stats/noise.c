@@ -156,8 +156,7 @@ static double jump_limit(const double *values, size_t count)
     return limit > 0 ? limit : INFINITY;
 }
 
-/* Adds the squares about the mean of each piece between jumps. An outlier is a piece of one, and adds none.
- */
+/* Adds the squares about the mean of each piece between jumps. An outlier, a piece of one, adds none. */
 static void pool_pieces(const double *values, size_t count, double limit, struct estimate *pooled)
 {
     for (size_t first = 0, end; first < count; first = end) {

@@ -11,8 +11,7 @@
 /* Turns a median absolute deviation into the standard deviation of a normal distribution. */
 #define MAD_TO_STDDEV 1.4826
 
-/* Call it once, before any analysis: GSL would abort on a singular matrix, which here is an ordinary result.
- */
+/* Call it before any analysis: GSL would abort on a singular matrix, which here is an ordinary result. */
 void stats_start(void);
 
 /* A sorted copy, for the caller to free. */

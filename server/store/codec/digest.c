@@ -106,8 +106,7 @@ static void add_metrics(struct buffer *out, const struct metrics *metrics)
     free(sorted);
 }
 
-/* The same file is the same content in any directory, and under any later importer's revision and warnings.
- */
+/* The same file is the same content in any directory, and with any importer's revision and warnings. */
 static void add_origin(struct buffer *out, const struct fields *source)
 {
     struct arena scratch = {0};

@@ -1,5 +1,4 @@
-/* Work on a whole archive. All but the first read one snapshot, and may run while a daemon serves it.
- */
+/* Work on a whole archive. All but the first read one snapshot, and may run while a daemon serves it. */
 #pragma once
 
 #include "server/store/store.h"

@@ -1,5 +1,4 @@
-/* Metrics that an admin has defined by a formula. Nothing is stored for them, so they hold for old runs too.
- */
+/* Metrics an admin defines by a formula. Nothing is stored for them, so they hold for old runs too. */
 #pragma once
 
 #include "server/store/session.h"

@@ -13,8 +13,7 @@
 
 #include <assert.h>
 
-/* A filter is first tried on this many pages' worth of a metric's top values, then on that many times more.
- */
+/* A filter is first tried on this many pages' worth of a metric's top values, then on a multiple. */
 enum { FIRST_SHORTLIST_PAGES = 4, SHORTLIST_GROWTH = 16, SHORTLIST_TRIES = 2 };
 
 /* Below this share of the archive, looking up each match beats scanning all of a metric's values. */

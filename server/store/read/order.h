@@ -1,6 +1,5 @@
 /* Finding the ids of one page of runs. A page starts after the sort key and id of the last run before it, so
- * runs that arrive meanwhile make it neither skip nor repeat one, and a late page costs what the first does.
- */
+ * runs that arrive meanwhile make it neither skip nor repeat one, and a late page costs no more. */
 #pragma once
 
 #include "server/store/read/filter_sql.h"

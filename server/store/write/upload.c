@@ -1,5 +1,4 @@
-/* Storing runs. Every uid is looked up before any run is added, so that a driver can send the rows in bulk.
- */
+/* Storing runs. Every uid is looked up before any run is added, so that a driver can send rows in bulk. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* The first page of a MAQAO report: global metrics, then, in a stability report, the distribution of each
- * over the repetitions, then the summaries of the experiment. A scalability report has a column for each run.
- */
+ * over the repetitions, then the summaries of the experiment. A scalability report has a column per run. */
 #include <math.h>
 #include <string.h>
 

@@ -208,8 +208,7 @@ static int read_time(struct power_reader *reader, const struct row *row, const c
     return 0;
 }
 
-/* Turns a reading of an energy counter into the mean watts since the last one. False if no time has passed.
- */
+/* Turns an energy counter's reading into the mean watts since the last one. False if no time has passed. */
 static bool to_watts(struct power_reader *reader, size_t series, int64_t time_us, struct number *value)
 {
     while (reader->counter_count <= series) {

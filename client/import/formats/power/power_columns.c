@@ -163,8 +163,7 @@ static void settle_names(struct input *input, struct trace_column *columns, size
     }
 }
 
-/* One column tells devices apart, and one kind of measure is integrated: sampled watts where there are both.
- */
+/* One column tells devices apart, and one kind of measure is integrated: watts, if there are both. */
 static void drop_redundant(struct trace_column *columns, size_t width)
 {
     bool has_power = false;
