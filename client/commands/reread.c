@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "common/run/merge.h"
 #include "common/run/run_json.h"
@@ -36,36 +37,52 @@ static double revision_of(const struct fields *source)
     return field && field->kind == FIELD_NUMBER ? number_value(field->number) : 0;
 }
 
-static bool same_env(const struct run *run, const struct run *stored)
+static bool holds_fields(const struct fields *all, const struct fields *some)
 {
-    bool same = run->env.count == stored->env.count;
-    for (size_t i = 0; same && i < run->env.count; i++) {
-        const struct field *known = fields_find(&stored->env, run->env.items[i].name);
-        same = known && field_equal(known, &run->env.items[i]);
+    for (size_t i = 0; i < some->count; i++) {
+        const struct field *known = fields_find(all, some->items[i].name);
+        if (!known || !field_equal(known, &some->items[i]))
+            return false;
     }
-    return same;
+    return true;
+}
+
+/* The merged files' sources, and then the run's own. */
+static const struct fields *source_at(const struct run *run, size_t position)
+{
+    return position < run->source.attached_count ? &run->source.attached[position] : &run->source.fields;
+}
+
+static bool is_untouched(const struct fields *source, const struct fields *known, struct run *stored)
+{
+    /* Files are stamped by a clock that lags by up to one tick. */
+    struct timespec tick;
+    clock_getres(CLOCK_REALTIME_COARSE, &tick);
+    const char *file = fields_text(source, "file");
+    return file && text_equal(file, fields_text(known, "file")) &&
+           unchanged_since(file, stored->uploaded_us - tick.tv_nsec / 1000, 0, &stored->arena);
 }
 
 /* A uid leaves out parts of some records, such as a job's steps, so it cannot show that a record is the same.
- * A difference is excused by another revision of the importer, or else by files that nobody has touched. */
+ * Each source must be excused by another revision of its importer, or by a file that nobody has touched. */
 static enum outcome explain_difference(const struct run *run, struct run *stored, bool just_read)
 {
     size_t merged = run->source.attached_count;
     bool newer = false, older = false;
-    bool untouched = just_read && merged == stored->source.attached_count && same_env(run, stored);
     for (size_t i = 0; i <= merged; i++) {
-        const struct fields *source = i < merged ? &run->source.attached[i] : &run->source.fields;
+        const struct fields *source = source_at(run, i);
         const struct fields *known =
             i < merged ? merge_find_attached(stored, fields_text(source, "uid")) : &stored->source.fields;
-        if (!known || !text_equal(fields_text(source, "format"), fields_text(known, "format")))
+        if (!known || !text_equal(fields_text(source, "format"), fields_text(known, "format")) ||
+            (revision_of(source) == revision_of(known) &&
+             !(just_read && is_untouched(source, known, stored))))
             return OUTCOME_DIFFERS;
-        const char *file = fields_text(source, "file");
         newer |= revision_of(source) > revision_of(known);
         older |= revision_of(source) < revision_of(known);
-        untouched = untouched && file && text_equal(file, fields_text(known, "file")) &&
-                    unchanged_since(file, stored->uploaded_us, 0, &stored->arena);
     }
-    return older ? OUTCOME_KNOWN : newer || untouched ? OUTCOME_READ_ANEW : OUTCOME_DIFFERS;
+    bool same_set_up = merged == stored->source.attached_count && run->env.count == stored->env.count &&
+                       holds_fields(&stored->env, &run->env);
+    return older ? OUTCOME_READ_BY_NEWER : newer || same_set_up ? OUTCOME_READ_ANEW : OUTCOME_DIFFERS;
 }
 
 static struct run *fetch_stored(struct connection *connection, double id)
@@ -80,17 +97,18 @@ static struct run *fetch_stored(struct connection *connection, double id)
     return run;
 }
 
-struct receipt reread_judge(struct connection *connection, struct receipt receipt)
+struct receipt reread_judge(struct connection *connection, struct receipt receipt, const struct fields *env)
 {
     if (receipt.outcome != OUTCOME_DIFFERS)
         return receipt;
     struct run *run = run_parse(receipt.sent.text, receipt.sent.length, &(struct error){0});
     struct run *stored = run ? fetch_stored(connection, member_real(receipt.answer, "id")) : NULL;
-    if (stored)
+    if (stored && holds_fields(&stored->env, env))
         receipt.outcome = explain_difference(run, stored, receipt.sent.imported);
-    /* The daemon does not show a deleted run, so any revision may be the newer one. */
-    else if (run && member_true(receipt.answer, "deleted") && revision_of(&run->source.fields) > 0)
-        receipt.outcome = OUTCOME_DELETED;
+    /* The daemon does not show a deleted run, so any revision may be a newer one. */
+    for (size_t i = 0; run && receipt.sent.imported && i <= run->source.attached_count; i++)
+        if (member_true(receipt.answer, "deleted") && revision_of(source_at(run, i)) > 0)
+            receipt.outcome = OUTCOME_DELETED;
     run_destroy(stored);
     run_destroy(run);
     return receipt;

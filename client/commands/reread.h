@@ -4,6 +4,6 @@
 
 #include "client/transport/uploader.h"
 
-/* The receipt, with another outcome in place of OUTCOME_DIFFERS if the reading explains the difference:
- * OUTCOME_READ_ANEW, or OUTCOME_KNOWN where the stored reading is the newer one. */
-struct receipt reread_judge(struct connection *connection, struct receipt receipt);
+/* The receipt, with another outcome in place of OUTCOME_DIFFERS if the reading explains the difference. `env`
+ * is what --env gave, which no reading explains. */
+struct receipt reread_judge(struct connection *connection, struct receipt receipt, const struct fields *env);

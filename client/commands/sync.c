@@ -28,7 +28,7 @@ static void on_receipt(void *context, const struct receipt *given)
 {
     struct sync *sync = context;
     struct error error = {0};
-    struct receipt receipt = reread_judge(sync->connection, *given);
+    struct receipt receipt = reread_judge(sync->connection, *given, &(struct fields){0});
     tally_add(&sync->tally, &receipt);
     if (spool_refusal(&receipt))
         report_error("%s was refused: %s", receipt.sent.where, spool_refusal(&receipt));

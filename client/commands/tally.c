@@ -10,11 +10,9 @@
 enum { MAX_RUNS_NAMED = 50 };
 
 static const char *const outcome_words[OUTCOME_COUNT] = {
-    [OUTCOME_STORED] = "stored",
-    [OUTCOME_KNOWN] = "already there",
-    [OUTCOME_READ_ANEW] = "already there",
-    [OUTCOME_REPLACED] = "replaced",
-    [OUTCOME_DELETED] = "known but deleted (see `perfvault restore`)",
+    [OUTCOME_STORED] = "stored",           [OUTCOME_KNOWN] = "already there",
+    [OUTCOME_READ_ANEW] = "already there", [OUTCOME_READ_BY_NEWER] = "already there",
+    [OUTCOME_REPLACED] = "replaced",       [OUTCOME_DELETED] = "known but deleted (see `perfvault restore`)",
 };
 
 static void describe(struct buffer *line, const struct receipt *receipt)
@@ -61,10 +59,10 @@ void tally_finish(const struct tally *tally, const char *rest)
     struct buffer line = {0};
     buffer_printf(&line, "%zu run%s stored", tally->counts[OUTCOME_STORED],
                   figure_plural(tally->counts[OUTCOME_STORED]));
-    size_t anew = tally->counts[OUTCOME_READ_ANEW];
+    size_t anew = tally->counts[OUTCOME_READ_ANEW], by_newer = tally->counts[OUTCOME_READ_BY_NEWER];
     static const enum outcome others[] = {OUTCOME_KNOWN, OUTCOME_REPLACED, OUTCOME_DELETED};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
-        size_t count = tally->counts[others[i]] + (others[i] == OUTCOME_KNOWN ? anew : 0);
+        size_t count = tally->counts[others[i]] + (others[i] == OUTCOME_KNOWN ? anew + by_newer : 0);
         if (count)
             buffer_printf(&line, ", %zu %s", count, outcome_words[others[i]]);
     }
@@ -78,7 +76,11 @@ void tally_finish(const struct tally *tally, const char *rest)
     if (anew)
         report_note(
             "%zu stored run%s would now be read differently, by a newer importer or with other flags. To "
-            "store the new reading in place of the old one and its edits, upload again with --replace.",
+            "store the new reading, upload again with --replace. That drops edits, and refuses a run with "
+            "attachments.",
             anew, figure_plural(anew));
+    if (by_newer)
+        report_note("Kept what a newer perfvault stored for %zu run%s that this one reads differently.",
+                    by_newer, figure_plural(by_newer));
     buffer_release(&line);
 }

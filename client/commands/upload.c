@@ -14,6 +14,7 @@
 enum { MAX_PREVIEW_ROWS = 200 };
 
 struct sending {
+    struct import_options given;   /* for its env */
     struct connection *connection; /* NULL, like the uploader, if no daemon is tried */
     struct uploader *uploader;
     char *spool; /* NULL unless undelivered runs go there */
@@ -51,7 +52,7 @@ static const char *remedy_for(struct parcel sent)
 static void on_receipt(void *context, const struct receipt *given)
 {
     struct sending *upload = context;
-    struct receipt receipt = reread_judge(upload->connection, *given);
+    struct receipt receipt = reread_judge(upload->connection, *given, &upload->given.env);
     tally_add(&upload->tally, &receipt);
     if (receipt.outcome == OUTCOME_REFUSED)
         report_error("%s: %s%s", receipt.sent.where, receipt.reason, remedy_for(receipt.sent));
@@ -217,7 +218,10 @@ static int run_upload(const struct arguments *arguments, struct error *error)
     bool may_spool = argument_given(arguments, "spool") || argument_given(arguments, "offline");
     if (may_spool && !(upload.spool = spool_directory(error)))
         return -1;
-    int status = send_inputs(&upload, arguments, error);
+    int status = inputs_read_options(arguments, &upload.given, error) < 0
+                     ? -1
+                     : send_inputs(&upload, arguments, error);
+    options_release(&upload.given);
     buffer_release(&upload.document);
     free(upload.spool);
     return status;

@@ -7,6 +7,9 @@
 
 #include "common/util/buffer.h"
 
+/* Smaller blocks are not credited when they are freed, as malloc's rounding would be much of their size. */
+enum { SMALLEST_CREDITED_BYTES = 64 };
+
 struct allowance {
     size_t used_bytes;
     bool exhausted;
@@ -16,26 +19,23 @@ struct allowance {
 static _Thread_local struct allowance *current;
 static size_t memory_limit = SIZE_MAX;
 
-/* With malloc's rounding and its header, which for a short string are most of the cost. */
-static size_t cost_of(void *block)
-{
-    return block ? malloc_usable_size(block) + sizeof(size_t) : 0;
-}
-
+/* Charging malloc's overhead too would refuse documents that a release has stored. */
 static void *allocate(size_t size)
 {
-    if (!current)
-        return malloc(size);
-    current->exhausted |= current->used_bytes + size > memory_limit;
-    void *block = current->exhausted ? NULL : malloc(size);
-    current->used_bytes += cost_of(block);
-    return block;
+    if (current && size > memory_limit - current->used_bytes) {
+        current->exhausted = true;
+        return NULL;
+    }
+    if (current)
+        current->used_bytes += size;
+    return malloc(size);
 }
 
 static void release(void *block)
 {
-    if (current)
-        current->used_bytes -= cost_of(block);
+    size_t size = current ? malloc_usable_size(block) : 0;
+    if (size >= SMALLEST_CREDITED_BYTES && size <= current->used_bytes)
+        current->used_bytes -= size;
     free(block);
 }
 

@@ -3,6 +3,7 @@ import json
 import random
 import re
 import shutil
+import time
 
 import pytest
 from cli_support import lines
@@ -31,6 +32,7 @@ def store_misread(member, *words, revisions_later=0):
         run.setdefault("metrics", {})["misread"] = 1
         if revisions_later:
             run["source"]["importer_revision"] = run["source"].get("importer_revision", 0) + revisions_later
+    time.sleep(0.02)  # A file written in the last tick before its upload does not count as untouched.
     member.upload(*runs)
     return len(runs)
 
@@ -69,18 +71,25 @@ def test_an_older_client_does_not_advise_replacing_a_newer_reading(member):
     count = store_misread(member, path, revisions_later=1)
     done = member.run("upload", path, *NAMES)
     assert f"0 runs stored, {count} already there" in done.stdout and "--replace" not in done.stderr
+    assert f"a newer perfvault stored for {count} runs" in done.stderr
     other = {**parsed(member, path)[0], "source": {}}
     member.run("upload", member.write("other.json", lines(other)), status=1)
 
 
-def test_a_revision_alone_is_no_difference_and_a_deleted_run_no_failure(member, daemon):
+def test_a_revision_alone_is_no_difference(member):
     [run] = parsed(member, FIXTURES / "tau/sampled")
     member.upload(run)
     run["source"]["importer_revision"] = run["source"].get("importer_revision", 0) + 1
-    assert NOTE not in member.run("upload", member.write("same.json", lines(run))).stderr
-    daemon.call("DELETE", "/runs/1")
-    run["metrics"]["better"] = 1
-    assert "known but deleted" in member.run("upload", member.write("better.json", lines(run))).stdout
+    assert "differs" not in member.json("upload", member.write("same.json", lines(run)))["runs"][0]
+
+
+def test_a_revision_excuses_neither_env_nor_the_file_of_another_importer(member):
+    base, table = copy_fixture(member, "tau/sampled"), member.write("t.csv", "nodes,time (µs)\n1,5\n")
+    store_misread(member, "--merge", base, table, "--env", "commit=a", revisions_later=-1)
+    assert NOTE in member.run("upload", "--merge", base, table, *NAMES, "--env", "commit=a").stderr
+    member.run("upload", "--merge", base, table, *NAMES, "--env", "commit=b", status=1)
+    member.write(table, "nodes,time (s)\n1,5\n")
+    member.run("upload", "--merge", base, table, *NAMES, "--env", "commit=a", status=1)
 
 
 def test_a_changed_record_under_the_same_uid_fails(member):

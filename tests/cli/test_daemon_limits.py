@@ -39,6 +39,7 @@ def test_floods_are_refused_within_one_gibibyte(start_daemon):
     floods = [(bomb, {"Content-Encoding": "gzip"}, 413, "once inflated"),
               ("[" * 100_000 + "]" * 100_000, {}, 400, "nesting limit"),
               (empty_objects, {}, 413, "parser memory"),
+              ('{"x": [' + '"",' * 7_000_000 + "1]}", {}, 413, "parser memory"),
               (tiny_runs, {"Content-Type": "application/x-ndjson"}, 413, "parser memory")]
     with ExitStack() as stalled, ThreadPoolExecutor(8) as pool:
         for number in range(200):
@@ -52,13 +53,13 @@ def test_floods_are_refused_within_one_gibibyte(start_daemon):
             assert daemon.upload(make_run(metrics={"runtime": number})) == [number + 1]
         for answer, (_, _, status, words) in zip(answers, floods * 2):
             assert answer.result().status == status and words in answer.result().detail
-    assert len(daemon.ids()) == 8
+    assert len(daemon.ids()) == 2 * len(floods)
 
 
-def test_the_parser_limit_counts_what_short_strings_really_take(daemon):
-    """At 40 bytes each by Jansson's count they would fit, and by malloc's they do not."""
-    answer = daemon.request("POST", "/runs", '{"x": [' + '"",' * 4_000_000 + "1]}")
-    assert answer.status == 413 and "parser memory" in answer.detail
+def test_the_parser_limit_admits_what_the_first_release_stored(start_daemon):
+    metrics = {f"m{number}": {"value": 1.5, "unit": "s"} for number in range(8)}
+    regions = [{"path": ["main", f"r{number}"], "metrics": metrics} for number in range(14_500)]
+    assert start_daemon("--max-body", 32).upload(make_run(regions=regions)) == [1]
 
 
 def test_the_body_limit_holds_at_its_edge_and_without_a_length(start_daemon):

@@ -8,7 +8,8 @@
  *                bit 5  number coverage
  *                bit 6  the numbers n, min, median, mean, max and stddev; [number probability, number value]
  *                bit 7  the numbers n, min, mean and max over locations, mean without helpers, imbalance
- *              Bits 0-1 hold its enum basis, 2-3 its enum better, and 8 that it has a per-location array.
+ *              Bits 0-1 are its basis (1 total, 2 per rank, 3 per node), and 2-3 which way is better
+ *              (1 lower, 2 higher); 0 is neither. Bit 8 says that it has a per-location array.
  *   arrays     [text name of a metric, array]
  *   part 0     arrays: the run's samples
  *   part 1     [text node, number rank, number thread, count helper, fields extra]
