@@ -55,12 +55,12 @@ static const struct fields *source_at(const struct run *run, size_t position)
 
 static bool is_untouched(const struct fields *source, const struct fields *known, struct run *stored)
 {
-    /* Files are stamped by a clock that lags by up to one tick. */
+    /* Files are stamped by a clock that lags by up to two ticks. */
     struct timespec tick;
     clock_getres(CLOCK_REALTIME_COARSE, &tick);
     const char *file = fields_text(source, "file");
     return file && text_equal(file, fields_text(known, "file")) &&
-           unchanged_since(file, stored->uploaded_us - tick.tv_nsec / 1000, 0, &stored->arena);
+           unchanged_since(file, stored->uploaded_us - 2 * tick.tv_nsec / 1000, 0, &stored->arena);
 }
 
 /* A uid leaves out parts of some records, such as a job's steps, so it cannot show that a record is the same.

@@ -32,7 +32,7 @@ def store_misread(member, *words, revisions_later=0):
         run.setdefault("metrics", {})["misread"] = 1
         if revisions_later:
             run["source"]["importer_revision"] = run["source"].get("importer_revision", 0) + revisions_later
-    time.sleep(0.02)  # A file written in the last tick before its upload does not count as untouched.
+    time.sleep(0.03)  # A file written in the last ticks before its upload does not count as untouched.
     member.upload(*runs)
     return len(runs)
 
