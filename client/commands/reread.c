@@ -37,16 +37,6 @@ static double revision_of(const struct fields *source)
     return field && field->kind == FIELD_NUMBER ? number_value(field->number) : 0;
 }
 
-static bool holds_fields(const struct fields *all, const struct fields *some)
-{
-    for (size_t i = 0; i < some->count; i++) {
-        const struct field *known = fields_find(all, some->items[i].name);
-        if (!known || !field_equal(known, &some->items[i]))
-            return false;
-    }
-    return true;
-}
-
 /* The merged files' sources, and then the run's own. */
 static const struct fields *source_at(const struct run *run, size_t position)
 {
@@ -81,7 +71,7 @@ static enum outcome explain_difference(const struct run *run, struct run *stored
         older |= revision_of(source) < revision_of(known);
     }
     bool same_set_up = merged == stored->source.attached_count && run->env.count == stored->env.count &&
-                       holds_fields(&stored->env, &run->env);
+                       !fields_first_unmatched(&run->env, &stored->env);
     return older ? OUTCOME_READ_BY_NEWER : newer || same_set_up ? OUTCOME_READ_ANEW : OUTCOME_DIFFERS;
 }
 
@@ -103,7 +93,7 @@ struct receipt reread_judge(struct connection *connection, struct receipt receip
         return receipt;
     struct run *run = run_parse(receipt.sent.text, receipt.sent.length, &(struct error){0});
     struct run *stored = run ? fetch_stored(connection, member_real(receipt.answer, "id")) : NULL;
-    if (stored && holds_fields(&stored->env, env))
+    if (stored && !fields_first_unmatched(env, &stored->env))
         receipt.outcome = explain_difference(run, stored, receipt.sent.imported);
     /* The daemon does not show a deleted run, so any revision may be a newer one. */
     for (size_t i = 0; run && receipt.sent.imported && i <= run->source.attached_count; i++)

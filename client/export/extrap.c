@@ -54,18 +54,14 @@ static int write_point(struct buffer *out, const struct run *run, const struct t
 static int check_repetition(const struct run *first, const struct run *run, const char *point,
                             struct error *error)
 {
-    for (int turn = 0; turn < 2; turn++) {
-        const struct fields *params = turn ? &first->params : &run->params;
-        for (size_t i = 0; i < params->count; i++) {
-            const struct field *other =
-                fields_find(turn ? &run->params : &first->params, params->items[i].name);
-            if (!other || !field_equal(&params->items[i], other))
-                return error_set(error, ERROR_UNSUITABLE,
-                                 "the runs at %s differ in %s, so they are not repetitions; choose one value "
-                                 "with --where, or add it to --by",
-                                 point, params->items[i].name);
-        }
-    }
+    const char *name = fields_first_unmatched(&run->params, &first->params);
+    if (!name)
+        name = fields_first_unmatched(&first->params, &run->params);
+    if (name)
+        return error_set(error, ERROR_UNSUITABLE,
+                         "the runs at %s differ in %s, so they are not repetitions; choose one value "
+                         "with --where, or add it to --by",
+                         point, name);
     return 0;
 }
 

@@ -109,6 +109,14 @@ bool field_equal(const struct field *a, const struct field *b)
     return strcmp(field_key(a, a_scratch), field_key(b, b_scratch)) == 0;
 }
 
+const char *fields_first_unmatched(const struct fields *some, const struct fields *all)
+{
+    for (size_t i = 0; i < some->count; i++)
+        if (!field_equal(&some->items[i], fields_find(all, some->items[i].name)))
+            return some->items[i].name;
+    return NULL;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp((*(const struct field *const *)a)->name, (*(const struct field *const *)b)->name);

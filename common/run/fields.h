@@ -41,6 +41,8 @@ const char *fields_text(const struct fields *fields, const char *name);
 /* The spelling by which values are told apart: 16, 16.0 and "16" all give 16. Borrows from an argument. */
 const char *field_key(const struct field *field, char scratch[NUMBER_TEXT_BYTES]);
 bool field_equal(const struct field *a, const struct field *b);
+/* The name of the first of `some` that `all` lacks, or holds with another value; NULL if there is none. */
+const char *fields_first_unmatched(const struct fields *some, const struct fields *all);
 /* Appends a JSON object with sorted names that is the same text for equal lists. */
 void fields_add_key(struct buffer *out, const struct fields *fields);
 /* New references. A NULL field is JSON null. */

@@ -7,13 +7,8 @@ enum { VALUES_LISTED = 4 };
 
 bool setup_same_configuration(const struct run *a, const struct run *b)
 {
-    if (!text_equal(a->app, b->app) || !text_equal(a->machine, b->machine) ||
-        a->params.count != b->params.count)
-        return false;
-    for (size_t i = 0; i < a->params.count; i++)
-        if (!field_equal(&a->params.items[i], fields_find(&b->params, a->params.items[i].name)))
-            return false;
-    return true;
+    return text_equal(a->app, b->app) && text_equal(a->machine, b->machine) &&
+           a->params.count == b->params.count && !fields_first_unmatched(&a->params, &b->params);
 }
 
 static struct fields *fields_of(struct arena *arena, struct run_view runs, enum setup_kind kind)
